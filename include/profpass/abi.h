@@ -1,0 +1,187 @@
+/* The contract between code that the plugin generates and the runtime. Not for users' code.
+ *
+ * Compiled objects outlive releases: never move or reuse a field, a number or an entry point.
+ * Append, and raise PROFPASS_ABI_VERSION. Both sides are LP64. */
+#ifndef PROFPASS_ABI_H
+#define PROFPASS_ABI_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PROFPASS_ABI_VERSION 1
+#define PROFPASS_RUNTIME_FILE "libprofpass_rt.so"
+
+/* What a site does, by the name that annotations, rules and profiles use. Regions come only from
+ * profpass.h. */
+#define PROFPASS_KINDS(X)                                                                          \
+  X(FUNCTION, "function")                                                                          \
+  X(SEND, "send")                                                                                  \
+  X(RECV, "recv")                                                                                  \
+  X(COLLECTIVE, "collective")                                                                      \
+  X(WAIT, "wait")                                                                                  \
+  X(LOCK, "lock")                                                                                  \
+  X(OFFLOAD, "offload")                                                                            \
+  X(SPAWN, "spawn")                                                                                \
+  X(REGION, "region")
+
+enum profpass_kind {
+#define PROFPASS_KIND(upper, name) PROFPASS_KIND_##upper,
+  PROFPASS_KINDS(PROFPASS_KIND)
+#undef PROFPASS_KIND
+      PROFPASS_KIND_COUNT
+};
+
+/* The runtime's optional libraries. Each is loaded when a module or a site names it. */
+#define PROFPASS_FAMILIES(X)                                                                       \
+  X(MPI, mpi) X(LOCKS, locks) X(WORKSPAN, workspan) X(OFFLOAD, offload) X(CALLERS, callers)
+
+enum profpass_family {
+#define PROFPASS_FAMILY(upper, name) PROFPASS_FAMILY_##upper,
+  PROFPASS_FAMILIES(PROFPASS_FAMILY)
+#undef PROFPASS_FAMILY
+      PROFPASS_FAMILY_COUNT
+};
+
+/* The code that stands around a site. Every shape first loads `id` and does nothing at 0. */
+enum profpass_shape {
+  PROFPASS_SHAPE_TIMED, /* enter ... leave; or slice, in a coroutine */
+  PROFPASS_SHAPE_HOOK,  /* call_enter ... call_leave, which see arguments and result */
+  PROFPASS_SHAPE_WRAP   /* wrapper(site, frame, callee, arguments...) in place of the call, if the
+                           runtime has set `wrapper`; otherwise as TIMED */
+};
+
+enum profpass_site_flag {
+  PROFPASS_SITE_CALL = 1,  /* the probes stand around a call, not in the function's body */
+  PROFPASS_SITE_SILENT = 2 /* a HOOK or WRAP that only tells a family: no row, no time */
+};
+
+enum { PROFPASS_NODE_SLOTS = 8, PROFPASS_CALL_ARGS = 20, PROFPASS_CALL_SCRATCH = 28 };
+
+/* One place in the source. Strings are never null; an unknown file is "" and its line 0. */
+struct profpass_site {
+  uint32_t id;   /* 0 (off) until the runtime arms it; read with a relaxed atomic load */
+  uint8_t kind;  /* enum profpass_kind */
+  uint8_t shape; /* enum profpass_shape */
+  uint8_t slot;  /* which of a node's `kids` to try; below PROFPASS_NODE_SLOTS */
+  uint8_t flags; /* enum profpass_site_flag */
+  uint32_t line;
+  uint32_t families;    /* bits 1 << enum profpass_family: who is offered this site */
+  const char *name;     /* demangled, without parameters */
+  const char *symbol;   /* as the linker sees it */
+  const char *function; /* the enclosing function, demangled */
+  const char *file;     /* absolute, unless a prefix map says otherwise */
+  const char *op;       /* the catalogue row's name for the operation; "" outside the catalogue */
+  const void *binding;  /* the runtime's; starts null */
+  const void *wrapper;  /* the runtime's; starts null */
+};
+
+/* The head of a calling context. The inline probe, for sites of kind FUNCTION, is:
+ *
+ *   id = site->id;                        if (id == 0) token = 0, done
+ *   thread = **(thread_pointer + link.tls_offset);
+ *   if (thread && (node = (outer = thread->cursor)->kids[slot])->id == id &&
+ *       node->calls < node->until)
+ *     node->calls++, node->frame = frame, thread->cursor = node, token = node;
+ *   else
+ *     {token, outer} = link.enter(site, frame);
+ *   ... body ...
+ *   if (token) {
+ *     thread = **(thread_pointer + link.tls_offset);
+ *     if (thread && thread->cursor == token) thread->cursor = outer;
+ *     else link.leave(token, outer);
+ *   }
+ *
+ * `frame` is always the address of the enclosing machine function's return address. The second
+ * load of `thread` matters: the body may fork, or move to another thread. Calling enter and leave
+ * alone is always correct, only slower. */
+struct profpass_node {
+  uint32_t id;
+  uint32_t flags; /* the runtime's */
+  uint64_t calls;
+  uint64_t until; /* calls below this number are counted without being timed */
+  uintptr_t frame;
+  struct profpass_node *kids[PROFPASS_NODE_SLOTS]; /* a cache; never null */
+};
+
+struct profpass_thread {
+  struct profpass_node *cursor;
+};
+
+/* Returned in two registers. */
+struct profpass_entry {
+  uintptr_t token; /* 0: nothing to leave */
+  uintptr_t outer;
+};
+
+/* A HOOK site's record, on the caller's stack. Generated code fills `count` and `args` (integers
+ * sign-extended, pointers as they are, anything else 0) and calls call_enter. It then reads back
+ * the integer and pointer arguments, which a family may have replaced, makes the call, stores
+ * `result` and calls call_leave on each way out. */
+struct profpass_call {
+  int64_t count;
+  int64_t result;
+  int64_t args[PROFPASS_CALL_ARGS];
+  uint64_t scratch[PROFPASS_CALL_SCRATCH]; /* the runtime's; not initialised */
+};
+
+/* A coroutine's record, in its own frame; zeroed before PROFPASS_SLICE_START. */
+struct profpass_slices {
+  uint64_t state[4];
+};
+
+/* SUSPEND, RESUME and FINISH may be repeated, and do nothing where they do not apply. SUSPEND must
+ * come before another thread could resume the coroutine. */
+enum profpass_slice_event {
+  PROFPASS_SLICE_START,
+  PROFPASS_SLICE_SUSPEND,
+  PROFPASS_SLICE_RESUME,
+  PROFPASS_SLICE_FINISH
+};
+
+/* The calls that were open at a stack switch, kept on the stack that was left. */
+struct profpass_context {
+  uint64_t state[68];
+};
+
+/* One for each executable or shared library, hidden, and zero until the runtime fills it. Probes
+ * use it only behind a non-zero `id`. The entries from `mark` on belong to no site, so generated
+ * code tests them for null. None throws, and each keeps errno. */
+struct profpass_link {
+  intptr_t tls_offset;
+  struct profpass_entry (*enter)(struct profpass_site *, void *frame);
+  void (*leave)(uintptr_t token, uintptr_t outer);
+  void (*call_enter)(struct profpass_site *, struct profpass_call *, void *frame);
+  void (*call_leave)(struct profpass_site *, struct profpass_call *, int unwinding);
+  /* Credits bytes: received at a RECV site, sent at any other. Ignores a negative count. */
+  void (*bytes)(struct profpass_site *, int64_t count);
+  void (*slice)(struct profpass_site *, struct profpass_slices *, int event, void *frame);
+
+  struct profpass_entry (*mark)(void);              /* before setjmp, and before longjmp */
+  void (*landed)(uintptr_t token, uintptr_t outer); /* after each return of setjmp, with its mark */
+  void (*switch_out)(struct profpass_context *);    /* before swapcontext or setcontext */
+  void (*switch_in)(struct profpass_context *);     /* after either returns */
+  void (*exiting)(void);                            /* before _exit or _Exit */
+  /* Replaces calls of profpass.h's __profpass_request, whose own body returns 0. */
+  int64_t (*request)(int op, const void *data, int64_t value);
+};
+
+/* One for each translation unit. Its constructor, at priority 1, finds the runtime and registers
+ * it. A unit that only uses the entries from `mark` on has no sites. */
+struct profpass_module {
+  uint32_t abi_version;
+  uint32_t families; /* its sites' families, and any that it needs besides */
+  struct profpass_link *link;
+  struct profpass_site *sites;
+  uint64_t count;
+};
+
+void __profpass_register(const struct profpass_module *module);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

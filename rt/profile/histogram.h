@@ -1,0 +1,21 @@
+/* Logarithmic buckets: each power of two is cut into 2^bits equal parts. */
+#ifndef PP_HISTOGRAM_H
+#define PP_HISTOGRAM_H
+
+#include <stdint.h>
+
+/* A bucket's middle is within 2^-(bits + 1) of its values. Durations are binned twice, as ticks and
+ * then as nanoseconds, so a percentile is within 3.2% + 1.6%. */
+enum { PP_TICK_BITS = 4, PP_NS_BITS = 5 };
+
+static inline unsigned pp_bucket_of(uint64_t value, unsigned bits) {
+  unsigned shift = 63 - (unsigned)__builtin_clzll(value | (1ULL << bits)) - bits;
+  return (shift << bits) + (unsigned)(value >> shift);
+}
+
+static inline uint64_t pp_bucket_middle(unsigned bucket, unsigned bits) {
+  unsigned shift = bucket >> bits ? (bucket >> bits) - 1 : 0;
+  return ((uint64_t)(bucket - (shift << bits)) << shift) + ((1ULL << shift) >> 1);
+}
+
+#endif

@@ -1,0 +1,54 @@
+/* The schemas of tables.def as data, and the rules by which rows combine. */
+#include "rt/profile/schema.h"
+
+#define PP_TABLE(name, flags) static const struct pp_column name##_columns[] = {
+#define PP_COLUMN(name, type, merge) {#name, PP_##type, PP_##merge},
+#define PP_END(name)                                                                               \
+  }                                                                                                \
+  ;
+#include "rt/profile/tables.def"
+
+const struct pp_schema pp_schemas[PP_TABLE_COUNT] = {
+#define PP_TABLE(name, flags)                                                                      \
+  {#name, name##_columns, sizeof(name##_columns) / sizeof(struct pp_column), flags},
+#define PP_COLUMN(name, type, merge)
+#define PP_END(name)
+#include "rt/profile/tables.def"
+};
+
+unsigned pp_schema_keys(const struct pp_schema *schema) {
+  unsigned keys = 0;
+  while (keys < schema->width && schema->columns[keys].merge == PP_KEY)
+    keys++;
+  return keys;
+}
+
+void pp_schema_combine(const struct pp_schema *schema, int64_t *into, const int64_t *from) {
+  bool won = false;
+  for (unsigned i = 0; i < schema->width; i++) {
+    int64_t before = into[i];
+    switch ((enum pp_merge)schema->columns[i].merge) {
+    case PP_KEY:
+      break;
+    case PP_SUM:
+      pp_add(&into[i], from[i]);
+      break;
+    case PP_MIN:
+      pp_lower(&into[i], from[i]);
+      won = into[i] != before;
+      break;
+    case PP_MAX:
+      pp_raise(&into[i], from[i]);
+      won = into[i] != before;
+      break;
+    case PP_WITH:
+      if (won)
+        into[i] = from[i];
+      break;
+    case PP_ANY:
+      if (!pp_has(before))
+        into[i] = from[i];
+      break;
+    }
+  }
+}

@@ -1,0 +1,105 @@
+/* The shape of every table, and a struct for its rows, generated from tables.def. */
+#ifndef PP_SCHEMA_H
+#define PP_SCHEMA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The value of what was not measured. Every column but the keys starts so. */
+#define PP_ABSENT INT64_MIN
+
+enum { PP_MAX_COLUMNS = 40 };
+
+/* Every value is an int64_t. Where the runtime's and the profile's meanings differ: */
+enum pp_type {
+  PP_INT,
+  PP_BOOL,
+  PP_TIME,    /* clock ticks; nanoseconds */
+  PP_INSTANT, /* a clock reading; nanoseconds since 1970 */
+  PP_TEXT,    /* a text's id; an index for pp_profile_string */
+  PP_SITE,    /* a site's id; a row of `sites` */
+  PP_NODE,    /* not used; a row of `tree` */
+  PP_RANK,    /* these three are 0 in the runtime, and come from the thread that owns the row */
+  PP_PID,
+  PP_THREAD
+};
+
+enum pp_merge {
+  PP_KEY,
+  PP_SUM,
+  PP_MIN,
+  PP_MAX,
+  PP_WITH, /* comes from the row that won the nearest MIN or MAX column above */
+  PP_ANY   /* the first value seen */
+};
+
+enum pp_table_flag {
+  PP_TABLE_DETAIL = 1, /* grows with threads or ranks; a merge of many ranks may leave it out */
+  PP_TABLE_STATE = 2   /* describes the present, so profpass_reset keeps it */
+};
+
+struct pp_column {
+  const char *name;
+  uint8_t type;  /* enum pp_type */
+  uint8_t merge; /* enum pp_merge */
+};
+
+struct pp_schema {
+  const char *name;
+  const struct pp_column *columns;
+  unsigned width, flags;
+};
+
+enum pp_table_id {
+#define PP_TABLE(name, flags) PP_TABLE_##name,
+#define PP_COLUMN(name, type, merge)
+#define PP_END(name)
+#include "rt/profile/tables.def"
+  PP_TABLE_COUNT
+};
+
+#define PP_TABLE(name, flags) struct pp_##name##_row {
+#define PP_COLUMN(name, type, merge) int64_t name;
+#define PP_END(name)                                                                               \
+  }                                                                                                \
+  ;                                                                                                \
+  _Static_assert(sizeof(struct pp_##name##_row) <= PP_MAX_COLUMNS * sizeof(int64_t), #name);
+#include "rt/profile/tables.def"
+
+extern const struct pp_schema pp_schemas[PP_TABLE_COUNT];
+
+unsigned pp_schema_keys(const struct pp_schema *schema);
+
+/* Folds the values of `from` into `into`, each by its column's rule. */
+void pp_schema_combine(const struct pp_schema *schema, int64_t *into, const int64_t *from);
+
+static inline bool pp_has(int64_t value) {
+  return value != PP_ABSENT;
+}
+
+static inline int64_t pp_or_zero(int64_t value) {
+  return pp_has(value) ? value : 0;
+}
+
+/* These three take absent values on either side. A sum saturates. */
+static inline void pp_add(int64_t *into, int64_t value) {
+  int64_t sum = 0;
+  if (!pp_has(value))
+    return;
+  if (__builtin_add_overflow(pp_or_zero(*into), value, &sum) || !pp_has(sum))
+    sum = value < 0 ? -INT64_MAX : INT64_MAX;
+  *into = sum;
+}
+
+static inline void pp_raise(int64_t *into, int64_t value) {
+  if (value > *into)
+    *into = value;
+}
+
+static inline void pp_lower(int64_t *into, int64_t value) {
+  if (pp_has(value) && (!pp_has(*into) || value < *into))
+    *into = value;
+}
+
+#endif

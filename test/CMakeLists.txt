@@ -1,0 +1,16 @@
+# Writes lit's site configuration and build/bin/lit-run. Building profpass needs no test tool.
+
+set(PROFPASS_DEPS "${PROJECT_BINARY_DIR}/deps" CACHE PATH
+    "Where utils/check unpacks the packages that cannot be installed side by side")
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+configure_file(support/lit-run.in "${PROJECT_BINARY_DIR}/bin/lit-run" @ONLY
+               FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+                                GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+# A suite that needs programs of its own built brings its own CMakeLists.txt.
+file(GLOB suites CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt")
+foreach(suite IN LISTS suites)
+  get_filename_component(directory "${suite}" DIRECTORY)
+  add_subdirectory("${directory}")
+endforeach()

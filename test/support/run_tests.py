@@ -1,0 +1,78 @@
+"""Runs lit on the tests named, lists each skip with its reason, and ends with the totals."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+LIT = Path("/usr/lib/llvm-19/build/utils/lit/lit.py")
+TESTS = Path(__file__).resolve().parents[1]
+
+
+def in_build(name, build):
+    """Lit finds its site configuration only through a path under the build directory."""
+    for candidate in (Path(name).resolve(), TESTS / name, TESTS.parent / name):
+        if candidate.exists() and candidate.is_relative_to(TESTS):
+            return str(build / "test" / candidate.relative_to(TESTS))
+    sys.exit(f"lit-run: no test or folder '{name}' under {TESTS}")
+
+
+def lacks_only_a_gpu(reason):
+    features = reason.partition("unavailable features: ")[2].strip().split(", ")
+    return all(re.fullmatch(r"gpu(-[\w-]+)?", feature) for feature in features)
+
+
+def summarise(results, strict):
+    """Prints the closing lines and returns the number of failures."""
+    passed = failed = skipped = 0
+    for result in sorted(results, key=lambda each: each["name"]):
+        name = "test/" + result["name"].partition(" :: ")[2]
+        reason = result["output"].strip()
+        if result["code"] == "PASS":
+            passed += 1
+        elif result["code"] != "UNSUPPORTED":
+            failed += 1
+            print(f"failed: {name}")
+        elif strict and not lacks_only_a_gpu(reason):
+            failed += 1
+            print(f"failed: {name} was skipped, which only a GPU test may be: {reason}")
+        else:
+            skipped += 1
+            print(f"skipped: {name}: {reason}")
+    print(f"{passed} passed, {failed} failed, {skipped} skipped")
+    return failed
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        prog="lit-run",
+        description=__doc__,
+        epilog="Other options go to lit; join their values with '=', as in --filter=mpi.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--strict", action="store_true", help="fail any skip but a GPU test's")
+    parser.add_argument("-j", default=str(len(os.sched_getaffinity(0))), help="tests at a time")
+    parser.add_argument("paths", nargs="*", help="tests or folders; the default is all")
+    options, for_lit = parser.parse_known_intermixed_args()
+    if not LIT.exists():
+        sys.exit("lit-run: lit is missing: install llvm-19-tools, or run utils/check")
+
+    paths = [in_build(name, options.build) for name in options.paths or [TESTS]]
+    with tempfile.TemporaryDirectory() as directory:
+        report = Path(directory, "results.json")
+        command = [sys.executable, LIT, "-v", "-j", options.j, "-o", report, *for_lit, *paths]
+        status = subprocess.call(command)
+        if not report.exists():
+            return status
+        results = json.loads(report.read_text())["tests"]
+    selected = [result for result in results if result["code"] != "EXCLUDED"]
+    return 1 if summarise(selected, options.strict) else status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

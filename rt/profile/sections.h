@@ -1,0 +1,19 @@
+/* The parts of the summary that come from the core's tables. */
+#ifndef PP_SECTIONS_H
+#define PP_SECTIONS_H
+
+#include "rt/profile/report.h"
+
+void pp_show_title(struct pp_report *report);
+void pp_show_sites(struct pp_report *report);
+void pp_show_tree(struct pp_report *report);
+void pp_show_threads(struct pp_report *report);
+void pp_show_open_calls(struct pp_report *report);
+/* The calls that were lost, and what the tables so far need explained. */
+void pp_show_notes(struct pp_report *report);
+
+/* Appends "thread 2 (reader)", with its rank or pid first if the profile has several. */
+void pp_put_thread(const struct pp_report *report, struct pp_text *out, int64_t rank, int64_t pid,
+                   int64_t thread);
+
+#endif

@@ -41,7 +41,9 @@ Substitutions, besides lit's own (%s the test, %S its folder, %t a path outside 
     %offload22                  flags for OpenMP target on host devices, with %clang22
     %mpicc %mpicxx %mpifort     MPI's wrappers around Clang and flang
     %mpirun                     on this machine alone, with any number of ranks: %mpirun -n 4 ./app
-                                (all four also with the suffix _mpich or _openmpi)
+                                Idle ranks yield; under MPICH that takes over LD_PRELOAD.
+    %mpirun_polling             the same without yielding or preloading
+                                (all five also with the suffix _mpich or _openmpi)
     %expect PATH CLAIM...       assertions on `profpass report --format json PATH`, where PATH is a
                                 file, directory or quoted glob; see support/expect.py
 

@@ -13,11 +13,16 @@ PYTHON = "/usr/bin/python3"
 
 # Both launchers keep a job on this machine, over shared memory, whatever its number of cores.
 MPIRUN = {
-    "mpich": "env UCX_TLS=self,sm UCX_LOG_LEVEL=error MPIR_CVAR_POLLS_BEFORE_YIELD=1"
+    "mpich": "env UCX_TLS=self,sm UCX_LOG_LEVEL=error"
     " mpiexec.mpich -launcher fork -hosts 127.0.0.1 -iface lo",
     "openmpi": "mpiexec.openmpi --allow-run-as-root --oversubscribe --bind-to none"
-    " --mca mpi_yield_when_idle 1 --mca pml ob1 --mca btl self,vader --mca osc ^ucx"
+    " --mca pml ob1 --mca btl self,vader --mca osc ^ucx"
     " --mca btl_vader_single_copy_mechanism none --mca plm isolated --mca oob_tcp_if_include lo",
+}
+MPIFORT = {
+    # Debian's mpifort.mpich passes options that only gfortran knows.
+    "mpich": f"flang-22 -I/usr/include/{platform.machine()}-linux-gnu/mpich -lmpichfort -lmpich",
+    "openmpi": "env OMPI_FC=flang-22 mpifort.openmpi",
 }
 MPI_VARIABLE_PREFIX = {"mpich": "MPICH", "openmpi": "OMPI"}
 
@@ -72,6 +77,13 @@ class Toolchain:
         link = f"-L{lib} -Wl,--disable-new-dtags,-rpath,{lib}"
         return f"-fopenmp -isystem {include} {quietly(link)}"
 
+    def offload_flags(self) -> str:
+        # libomp_name.c tells why this library is linked.
+        name = shlex.quote(f"{self.build_dir}/test/libomp_name.so")
+        link = quietly(f"-Wl,--push-state,--no-as-needed,{name},--pop-state")
+        target = f"-fopenmp-targets={platform.machine()}-pc-linux-gnu"
+        return f"{self.openmp_flags('22')} {target} {link}"
+
     def features(self) -> Set[str]:
         found = {platform.machine()}
         found.update(name for name, program in FEATURE_PROGRAMS.items() if shutil.which(program))
@@ -118,22 +130,27 @@ class Toolchain:
             "omp": Tool(self.openmp_flags(version), (f"omp{version}",)),
         }
 
-    @staticmethod
-    def mpi_tools(mpi: str, version: str) -> Dict[str, Tool]:
+    def mpi_tools(self, mpi: str, version: str) -> Dict[str, Tool]:
+        preload = f"{self.build_dir}/test/libmpich_yield.so"
+        yielding = {
+            # LD_PRELOAD has no way to quote a separator.
+            "mpich": "" if set(preload) & set(" :") else f"-genv LD_PRELOAD {shlex.quote(preload)}",
+            "openmpi": "--mca mpi_yield_when_idle 1",
+        }
         prefix = MPI_VARIABLE_PREFIX[mpi]
         needs = (mpi, f"clang{version}")
         return {
             "mpicc": Tool(f"env {prefix}_CC=clang-{version} mpicc.{mpi}", needs),
             "mpicxx": Tool(f"env {prefix}_CXX=clang++-{version} mpicxx.{mpi}", needs),
-            "mpifort": Tool(f"env {prefix}_FC=flang-22 mpifort.{mpi}", (mpi, "flang")),
-            "mpirun": Tool(MPIRUN[mpi], (mpi,)),
+            "mpifort": Tool(MPIFORT[mpi], (mpi, "flang")),
+            "mpirun": Tool(f"{MPIRUN[mpi]} {yielding[mpi]}", (mpi,)),
+            "mpirun_polling": Tool(MPIRUN[mpi], (mpi,)),
         }
 
     def tools(self, choices: Mapping[str, str]) -> Dict[str, Tool]:
         """Every tool by name. `choices` picks what the names without a suffix stand for."""
         chosen = {"clang": CLANGS[0], "opt": "O2", "mpi": MPIS[0], **choices}
         version = chosen["clang"]
-        offload = f"{self.openmp_flags('22')} -fopenmp-targets={platform.machine()}-pc-linux-gnu"
         table = {
             **self.paths(),
             **{axis: Tool(value) for axis, value in chosen.items()},
@@ -143,7 +160,7 @@ class Toolchain:
             "llvm": Tool(version),
             "llvm_bin": Tool(f"/usr/lib/llvm-{version}/bin", (f"clang{version}",)),
             "flang": Tool("flang-22", ("flang",)),
-            "offload22": Tool(offload, ("offload22",)),
+            "offload22": Tool(self.offload_flags(), ("offload22",)),
         }
         for each in CLANGS:
             table.update({name + each: tool for name, tool in self.compilers(each).items()})

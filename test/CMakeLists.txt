@@ -15,6 +15,13 @@ target_link_options(omp_name PRIVATE LINKER:-soname,libomp.so)
 set_target_properties(mpich_yield omp_name PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
+# Open MPI's mpif.h includes interfaces for MPI_SIZEOF with a 128-bit real, which Debian's flang
+# lacks. Seen through this folder, it includes an empty file in their place.
+set(headers "${CMAKE_CURRENT_BINARY_DIR}/openmpi-for-flang")
+file(WRITE "${headers}/mpif-sizeof.h" "")
+file(CREATE_LINK "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openmpi/include/mpif.h" "${headers}/mpif.h"
+     RESULT ignored SYMBOLIC)
+
 # A suite that needs programs of its own built brings its own CMakeLists.txt.
 file(GLOB suites CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt")
 foreach(suite IN LISTS suites)

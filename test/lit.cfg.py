@@ -59,10 +59,10 @@ one copy among several checkouts, name its directory in PROFPASS_DEPS.
 import os
 import sys
 
-sys.path.insert(0, os.path.join(config.source_dir, "test", "support"))
+sys.path[:0] = [config.source_dir, os.path.join(config.source_dir, "test", "support")]
 
 import script_format  # noqa: E402
-import toolchain  # noqa: E402
+from utils.support import toolchain  # noqa: E402
 
 config.name = "profpass"
 config.suffixes = [".c", ".cpp", ".cu", ".f90", ".ll", ".py", ".test"]

@@ -11,7 +11,7 @@ import lit.formats
 import lit.Test
 import lit.TestRunner as runner
 
-import toolchain
+from utils.support import toolchain
 
 DEFAULT_TIME_LIMIT_S = 300
 OUTPUT_LIMIT = 64 * 1024

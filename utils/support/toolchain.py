@@ -19,11 +19,6 @@ MPIRUN = {
     " --mca pml ob1 --mca btl self,vader --mca osc ^ucx"
     " --mca btl_vader_single_copy_mechanism none --mca plm isolated --mca oob_tcp_if_include lo",
 }
-MPIFORT = {
-    # Debian's mpifort.mpich passes options that only gfortran knows.
-    "mpich": f"flang-22 -I/usr/include/{platform.machine()}-linux-gnu/mpich -lmpichfort -lmpich",
-    "openmpi": "env OMPI_FC=flang-22 mpifort.openmpi",
-}
 MPI_VARIABLE_PREFIX = {"mpich": "MPICH", "openmpi": "OMPI"}
 
 FEATURE_PROGRAMS = {
@@ -78,7 +73,7 @@ class Toolchain:
         return f"-fopenmp -isystem {include} {quietly(link)}"
 
     def offload_flags(self) -> str:
-        # libomp_name.c tells why this library is linked.
+        # test/support/libomp_name.c tells why this library is linked.
         name = shlex.quote(f"{self.build_dir}/test/libomp_name.so")
         link = quietly(f"-Wl,--push-state,--no-as-needed,{name},--pop-state")
         target = f"-fopenmp-targets={platform.machine()}-pc-linux-gnu"
@@ -130,6 +125,14 @@ class Toolchain:
             "omp": Tool(self.openmp_flags(version), (f"omp{version}",)),
         }
 
+    def mpi_fortran(self, mpi: str) -> str:
+        if mpi == "mpich":
+            # Debian's mpifort.mpich passes options that only gfortran knows.
+            headers = f"/usr/include/{platform.machine()}-linux-gnu/mpich"
+            return f"flang-22 -I{headers} -lmpichfort -lmpich"
+        headers = shlex.quote(f"{self.build_dir}/test/openmpi-for-flang")
+        return f"env OMPI_FC=flang-22 mpifort.openmpi -I{headers}"
+
     def mpi_tools(self, mpi: str, version: str) -> Dict[str, Tool]:
         preload = f"{self.build_dir}/test/libmpich_yield.so"
         yielding = {
@@ -142,7 +145,7 @@ class Toolchain:
         return {
             "mpicc": Tool(f"env {prefix}_CC=clang-{version} mpicc.{mpi}", needs),
             "mpicxx": Tool(f"env {prefix}_CXX=clang++-{version} mpicxx.{mpi}", needs),
-            "mpifort": Tool(MPIFORT[mpi], (mpi, "flang")),
+            "mpifort": Tool(self.mpi_fortran(mpi), (mpi, "flang")),
             "mpirun": Tool(f"{MPIRUN[mpi]} {yielding[mpi]}", (mpi,)),
             "mpirun_polling": Tool(MPIRUN[mpi], (mpi,)),
         }

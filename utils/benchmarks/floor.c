@@ -1,0 +1,14 @@
+// The floor in nanoseconds: two bare reads of the cycle counter.
+// ORDER: 1
+// BENCH: %clang -O2 -I%root %s -o bench
+// BENCH: ./bench
+
+#include "utils/benchmarks/support/bench.h"
+
+int main(void) {
+  double samples[BENCH_BATCHES];
+  for (int batch = 0; batch < BENCH_BATCHES; batch++)
+    samples[batch] = bench_batch(bench_floor, 10000);
+  bench_row("floor: two bare counter reads", bench_summarise(samples, BENCH_BATCHES), "ns", 0);
+  return 0;
+}

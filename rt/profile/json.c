@@ -98,18 +98,25 @@ void pp_json_place(struct pp_json *json, const struct pp_profile *profile, struc
   pp_json_integer(json, "line", place.line > 0 ? place.line : PP_ABSENT);
 }
 
+const char *pp_json_name(enum pp_table_id table, unsigned column) {
+  const char *name = pp_schemas[table].columns[column].name;
+  /* The run's columns stand beside the tables, one of which has this name. */
+  return table == PP_TABLE_run && strcmp(name, "processes") == 0 ? "process_count" : name;
+}
+
 void pp_json_columns(struct pp_json *json, const struct pp_profile *profile, enum pp_table_id table,
                      const void *row) {
   const struct pp_schema *schema = &pp_schemas[table];
   for (unsigned i = 0; i < schema->width; i++) {
     const struct pp_column *column = &schema->columns[i];
+    const char *name = pp_json_name(table, i);
     int64_t value = ((const int64_t *)row)[i];
     if (column->type == PP_TEXT)
-      pp_json_string(json, column->name, pp_profile_string(profile, value));
+      pp_json_string(json, name, pp_profile_string(profile, value));
     else if (column->type == PP_BOOL)
-      pp_json_bool(json, column->name, value);
+      pp_json_bool(json, name, value);
     else
-      pp_json_integer(json, column->name, value);
+      pp_json_integer(json, name, value);
   }
 }
 

@@ -11,6 +11,7 @@ void pp_show_threads(struct pp_report *report);
 void pp_show_open_calls(struct pp_report *report);
 /* The calls that were lost, and what the tables so far need explained. */
 void pp_show_notes(struct pp_report *report);
+void pp_show_findings(struct pp_report *report, size_t most);
 
 /* Appends "thread 2 (reader)", with its rank or pid first if the profile has several. */
 void pp_put_thread(const struct pp_report *report, struct pp_text *out, int64_t rank, int64_t pid,

@@ -117,10 +117,8 @@ void pp_show_notes(struct pp_report *report) {
     pp_line(report, "Note: %s %s", pp_count(loss->count), pp_string(report, loss->what));
 }
 
-static void show_findings(struct pp_report *report) {
-  size_t count = report->finding_count;
-  if (report->options.level == 1 && !report->options.top && count > 1)
-    count = 1;
+void pp_show_findings(struct pp_report *report, size_t most) {
+  size_t count = report->finding_count < most ? report->finding_count : most;
   /* The first comes last, where the eye lands. */
   while (count--) {
     const struct pp_finding *finding = &report->findings[count];
@@ -179,7 +177,7 @@ static void show_all(struct pp_report *report) {
     pp_show_threads(report);
   pp_show_open_calls(report);
   pp_show_notes(report);
-  show_findings(report);
+  pp_show_findings(report, options->level == 1 && !options->top ? 1 : SIZE_MAX);
   if (options->profile_path)
     show_path(report, options->profile_path);
 }

@@ -1,0 +1,21 @@
+find_path(JANSSON_INCLUDE_DIR jansson.h)
+find_library(JANSSON_LIBRARY jansson)
+if(NOT JANSSON_INCLUDE_DIR OR NOT JANSSON_LIBRARY)
+  message(FATAL_ERROR "The profpass command needs jansson: apt-get install libjansson-dev")
+endif()
+
+# The reader stands alone, so that tests and fuzzers can link it.
+add_library(pp_read_json STATIC read_json.c)
+target_include_directories(pp_read_json PRIVATE "${JANSSON_INCLUDE_DIR}")
+target_link_libraries(pp_read_json PUBLIC pp_profile "${JANSSON_LIBRARY}")
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/read_json\\.c$")
+file(GLOB live_reader CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/rt/profile/live*.c")
+if(live_reader)
+  list(FILTER sources EXCLUDE REGEX "/no_live\\.c$")
+endif()
+add_executable(profpass ${sources})
+target_include_directories(profpass PRIVATE "${JANSSON_INCLUDE_DIR}")
+target_link_libraries(profpass PRIVATE pp_read_json)
+target_compile_definitions(profpass PRIVATE PROFPASS_SOURCE_INCLUDE="${PROJECT_SOURCE_DIR}/include")

@@ -1,2 +1,36 @@
 add_subdirectory(rules)
 add_subdirectory(profile)
+
+if(NOT TARGET pp_rules)
+  return()
+endif()
+
+# Bound at load, so that no probe runs the loader; never unloaded, as threads and exit handlers keep
+# pointers into it.
+set(pp_runtime_link_options
+    LINKER:-z,now LINKER:-z,nodelete LINKER:--no-undefined LINKER:--gc-sections
+    LINKER:-Bsymbolic-functions LINKER:--as-needed)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(profpass_rt SHARED ${sources})
+target_compile_options(profpass_rt PRIVATE -O2 -fno-plt)
+target_link_libraries(profpass_rt PRIVATE pp_profile pp_rules ${CMAKE_DL_LIBS})
+target_link_options(profpass_rt PRIVATE ${pp_runtime_link_options})
+
+# Builds libprofpass_rt_NAME.so from the C files of the calling folder.
+function(profpass_add_family name)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_library(profpass_rt_${name} MODULE ${sources})
+  target_compile_options(profpass_rt_${name} PRIVATE -O2 -fno-plt)
+  target_link_libraries(profpass_rt_${name} PRIVATE profpass_rt pp_profile ${CMAKE_DL_LIBS})
+  target_link_options(profpass_rt_${name} PRIVATE ${pp_runtime_link_options})
+  # The core is always loaded first, and is found by its name.
+  set_target_properties(profpass_rt_${name} PROPERTIES SKIP_BUILD_RPATH ON)
+endfunction()
+
+file(GLOB families CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
+list(TRANSFORM families REPLACE "/CMakeLists.txt" "")
+list(REMOVE_ITEM families rules profile)
+foreach(family IN LISTS families)
+  add_subdirectory(${family})
+endforeach()

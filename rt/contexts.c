@@ -1,0 +1,79 @@
+/* Finds and makes a thread's calling contexts; see struct pp_node. */
+#include "rt/core.h"
+#include "rt/profile/hash.h"
+
+/* Fills empty `kids` slots, so that the probe needs no test for null. No site has its id. */
+struct pp_node pp_no_node = {.head.id = PP_ID_PENDING - 1};
+
+void pp_node_start(struct pp_node *node) {
+  for (unsigned i = 0; i < PROFPASS_NODE_SLOTS; i++)
+    node->head.kids[i] = &pp_no_node.head;
+}
+
+static uint64_t hash_key(const struct pp_node *parent, uint32_t caller, uint32_t id) {
+  return pp_hash_word((uintptr_t)parent << 16, (uint64_t)caller << 44 | id);
+}
+
+static uint64_t hash_node(const void *entry) {
+  const struct pp_node *node = entry;
+  return hash_key(node->parent, node->caller, node->head.id);
+}
+
+struct pp_node *pp_find_context(const struct pp_thread *thread, uint32_t id) {
+  const struct pp_node *parent = pp_anchor(thread->live.cursor);
+  uint32_t caller = thread->live.cursor->head.id;
+  struct pp_node *node = NULL;
+  PP_EACH_CANDIDATE(thread->nodes, hash_key(parent, caller, id), node) {
+    if (node->head.id == id && node->parent == parent && node->caller == caller)
+      return node;
+  }
+  return NULL;
+}
+
+static bool is_open(const struct pp_node *node, uint32_t id) {
+  while (node && node->head.id != id)
+    node = node->parent;
+  return node != NULL;
+}
+
+struct pp_node *pp_context(struct pp_thread *thread, uint32_t id) {
+  struct pp_node *node = pp_find_context(thread, id);
+  if (node)
+    return node;
+  struct pp_node *parent = pp_anchor(thread->live.cursor);
+  /* A handler's longjmp may have cut the last addition short. */
+  while (thread->last_node->next)
+    thread->last_node = thread->last_node->next;
+  if (thread->last_node->number >= PP_MAX_NODES || parent->depth >= PP_MAX_TREE_DEPTH ||
+      !pp_site_record(id))
+    return NULL;
+  struct pp_timings *timings = pp_timings_of(thread, id);
+  node = timings ? pp_thread_alloc(thread, sizeof *node) : NULL;
+  if (!node)
+    return NULL;
+
+  bool recursive = is_open(parent, id);
+  bool may_sample =
+      pp_settings.mode == PP_MODE_AUTO && pp_site_name(id)->kind == PROFPASS_KIND_FUNCTION;
+  pp_node_start(node);
+  node->head.id = id;
+  node->head.flags = (recursive ? PP_NODE_RECURSIVE : 0) | (may_sample ? PP_NODE_MAY_SAMPLE : 0);
+  node->timings = timings;
+  node->parent = parent;
+  node->caller = thread->live.cursor->head.id;
+  node->depth = parent->depth + !recursive;
+  node->number = thread->last_node->number + 1;
+  pp_sampling_start(node);
+  PP_PUBLISH(thread->last_node->next, node);
+  thread->last_node = node;
+  return pp_index_add(thread, &thread->nodes, node, hash_node) ? node : NULL;
+}
+
+void pp_count_untimed(uint32_t id, enum pp_loss why) {
+  struct pp_live_site *record = pp_site_record(id);
+  if (!record)
+    return;
+  __atomic_fetch_add(&record->untimed, 1, __ATOMIC_RELAXED);
+  if (pp_timing())
+    pp_lose(why);
+}

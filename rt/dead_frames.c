@@ -1,0 +1,87 @@
+/* Notices calls that were left with no probe: by a longjmp, an exception or a stack switch in code
+ * that the plugin did not see. Stacks grow downwards, so an open call's frame is never below a new
+ * call's. */
+#include "rt/core.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MOST_INLINED_TWINS = 8, FRAMES_CHECKED = 8, PAGE = 4096 };
+
+static void drop_top(struct pp_thread *thread) {
+  pp_lose(PP_LOSS_JUMP);
+  pp_frame_close(thread, thread->live.last, PP_WAS_LOST);
+  thread->jumps_unseen = true;
+}
+
+/* An open call of the same site in the same machine frame is either dead or inlined into itself,
+ * through a callback. It takes other signs to tell. */
+static bool twin_is_dead(const struct pp_thread *thread) {
+  const struct pp_frame *top = thread->live.top;
+  if (thread->jumping || thread->jumps_unseen)
+    return true;
+  return top - thread->live.frames > MOST_INLINED_TWINS &&
+         top[-MOST_INLINED_TWINS].address == top->address &&
+         top[-MOST_INLINED_TWINS].node->head.id == top->node->head.id;
+}
+
+/* A signal handler's own stack may lie anywhere, and says nothing of the frames outside it. */
+static bool on_another_stack(uintptr_t address) {
+  uintptr_t low = 0;
+  uintptr_t high = 0;
+  return pp_on_signal_stack(&low, &high) && (address < low || address >= high);
+}
+
+static bool drop_one(struct pp_thread *thread, uint32_t id, void *frame) {
+  uintptr_t here = (uintptr_t)frame;
+  struct pp_frame *top = thread->live.top;
+  struct pp_node *counted = pp_anchor(thread->live.cursor);
+  if (counted != pp_anchor(top->node) && counted->parent) {
+    uintptr_t address = counted->head.frame;
+    bool twin = address == here && counted->head.id == id;
+    if ((address < here && !on_another_stack(address)) ||
+        (twin && (thread->jumping || thread->jumps_unseen))) {
+      thread->live.cursor = counted->parent == pp_anchor(top->node) ? top->node : counted->parent;
+      thread->jumps_unseen = true;
+      return true;
+    }
+  }
+  bool dead = top->address == here ? top->return_address != *(uintptr_t *)frame ||
+                                         (top->node->head.id == id && twin_is_dead(thread))
+                                   : top->address < here && !on_another_stack(top->address);
+  if (dead)
+    drop_top(thread);
+  return dead;
+}
+
+void pp_drop_dead_frames(struct pp_thread *thread, uint32_t id, void *frame) {
+  while (drop_one(thread, id, frame))
+    ;
+  thread->jumping = false;
+}
+
+/* The stack may be gone, so the kernel does the reading: a requeue of no waiters only compares. */
+static bool is_overwritten(const struct pp_frame *open, uintptr_t here) {
+  if (open->address / PAGE == here / PAGE)
+    return *(uintptr_t *)open->address != open->return_address;
+  int saved = errno;
+  bool differs = syscall(SYS_futex, open->address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, open->address,
+                         (uint32_t)open->return_address) < 0 &&
+                 (errno == EAGAIN || errno == EFAULT);
+  errno = saved;
+  return differs;
+}
+
+/* A dead frame can also lie above a later call. Its return address has then most likely been
+ * overwritten. This is checked before a new context is made, which is what a wrong parent needs. */
+void pp_drop_overwritten_frames(struct pp_thread *thread, void *frame) {
+  const struct pp_frame *outermost = NULL;
+  const struct pp_frame *open = thread->live.top;
+  for (int i = 0; i < FRAMES_CHECKED && open->address != UINTPTR_MAX; i++, open--)
+    if (is_overwritten(open, (uintptr_t)frame))
+      outermost = open;
+  while (outermost && thread->live.top >= outermost)
+    drop_top(thread);
+}

@@ -1,0 +1,59 @@
+/* Loads the families' libraries from the core's own directory. */
+#include "rt/core.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FAMILY_NAME(upper, name) #name,
+
+const struct pp_family *pp_families[PROFPASS_FAMILY_COUNT];
+
+/* The directory passed the same test when the core was loaded from it. */
+static bool others_can_write(const struct stat *status) {
+  return (status->st_uid != 0 && status->st_uid != geteuid()) || (status->st_mode & S_IWOTH);
+}
+
+static const struct pp_family *load(const char *name) {
+  Dl_info core;
+  if (!dladdr((const void *)pp_families, &core) || !strrchr(core.dli_fname, '/'))
+    return NULL;
+  char path[PATH_MAX];
+  struct pp_line line = PP_LINE(path);
+  pp_append_path(&line, pp_settings.directory, core.dli_fname);
+  line.length = (size_t)(strrchr(path, '/') - path);
+  PP_APPEND(&line, "/libprofpass_rt_", name, ".so");
+  struct stat status;
+  if (line.cut || stat(path, &status) != 0)
+    return NULL;
+  if (others_can_write(&status)) {
+    PP_WARN("not loading ", path, ": another user can write to it");
+    return NULL;
+  }
+  char symbol[64];
+  PP_APPEND(&PP_LINE(symbol), "__profpass_family_", name);
+  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  const struct pp_family *family = library ? dlsym(library, symbol) : NULL;
+  if (!family)
+    PP_WARN("cannot load ", dlerror());
+  return family;
+}
+
+bool pp_family_load(enum profpass_family family) {
+  static const char *const names[] = {PROFPASS_FAMILIES(FAMILY_NAME)};
+  static bool tried[PROFPASS_FAMILY_COUNT];
+  /* Not under the lock: dlopen takes the loader's, and runs the program's allocator. */
+  if (!__atomic_load_n(&tried[family], __ATOMIC_ACQUIRE)) {
+    int saved = errno;
+    const struct pp_family *loaded = load(names[family]);
+    if (!__atomic_exchange_n(&tried[family], true, __ATOMIC_ACQ_REL) && loaded) {
+      if (loaded->start)
+        loaded->start();
+      PP_PUBLISH(pp_families[family], loaded);
+    }
+    errno = saved;
+  }
+  return pp_families[family] != NULL;
+}

@@ -1,0 +1,45 @@
+/* Text and writes that are safe anywhere in the profiled program: no malloc, no stdio, no
+ * cancellation point and no signal. */
+#ifndef PP_IO_H
+#define PP_IO_H
+
+#include "rt/shared.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A string in a fixed buffer. It is always terminated once appended to. */
+struct pp_line {
+  char *text;
+  size_t capacity, length;
+  bool cut;
+};
+#define PP_LINE(array) ((struct pp_line){array, sizeof(array), 0, false})
+
+/* `parts` ends with null. */
+void pp_append(struct pp_line *line, const char *const *parts) PP_SHARED(pp_append);
+#define PP_APPEND(line, ...) pp_append(line, (const char *const[]){__VA_ARGS__, NULL})
+/* Appends `path`, after `directory` if it is relative. */
+void pp_append_path(struct pp_line *line, const char *directory, const char *path)
+    PP_SHARED(pp_append_path);
+
+enum { PP_DECIMAL_SIZE = 24 };
+const char *pp_decimal(char *buffer, int64_t number) PP_SHARED(pp_decimal);
+#define PP_DECIMAL(number) pp_decimal((char[PP_DECIMAL_SIZE]){0}, number)
+
+/* Writes everything, or returns false with errno set. Raises neither SIGPIPE nor SIGXFSZ. */
+bool pp_write_all(int fd, const void *data, size_t size) PP_SHARED(pp_write_all);
+
+/* Notes which file is standard error. pp_print writes only while it is still that file. */
+void pp_io_start(void);
+void pp_print(const char *text, size_t size) PP_SHARED(pp_print);
+
+/* Prints "profpass: ", the parts with control characters replaced, and a newline. */
+void pp_warn(const char *const *parts) PP_SHARED(pp_warn);
+#define PP_WARN(...) pp_warn((const char *const[]){__VA_ARGS__, NULL})
+
+/* Reads the start of a small file as a string. Returns false if it gives nothing. */
+bool pp_read_text(const char *path, char *text, size_t size) PP_SHARED(pp_read_text);
+
+#endif

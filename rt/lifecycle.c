@@ -1,0 +1,113 @@
+/* Starts the runtime, registers modules, and hears of the process's end. */
+#include "rt/core.h"
+#include "rt/rules/rules.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+/* glibc's; with no library handle, a function is not tied to any library's unloading. */
+extern int __cxa_atexit(void (*function)(void *), void *argument, void *library);
+extern int __cxa_at_quick_exit(void (*function)(void *), void *library);
+
+static enum { NEW, ON, OFF } state;
+static struct pp_rules filter;
+
+bool pp_is_filtered(const char *symbol, const char *name, const char *file) {
+  const struct pp_rule *rule = filter.count ? pp_rules_match(&filter, symbol, name, file) : NULL;
+  return rule && rule->action != PP_RULE_SELECT;
+}
+
+/* On a signal stack there may be no room for a report. The live file then stays. */
+static void exiting_at_once(void) {
+  uintptr_t low = 0;
+  uintptr_t high = 0;
+  if (!pp_on_signal_stack(&low, &high))
+    pp_report(true, false);
+}
+
+static void exiting_quickly(void *unused) {
+  (void)unused;
+  exiting_at_once();
+}
+
+static void exiting(void *unused) {
+  (void)unused;
+  pp_report(true, true);
+}
+
+/* Other libraries' destructors may follow this one. A handler registered now runs after them all.
+ */
+static __attribute__((destructor(101))) void unloading(void) {
+  if (state == ON && __cxa_atexit(exiting, NULL, NULL) != 0)
+    exiting(NULL);
+}
+
+static void start(void) {
+  state = OFF;
+  pp_io_start();
+  pp_settings_read();
+  if (pp_settings.mode == PP_MODE_OFF)
+    return;
+  char error[512];
+  if (pp_settings.filter && !pp_rules_read(&filter, pp_settings.filter, error, sizeof error))
+    PP_WARN(error, "; PROFPASS_FILTER is ignored");
+  pp_clock_start();
+  if (!pp_process_start()) {
+    PP_WARN("out of memory; nothing is recorded");
+    return;
+  }
+  pp_threads_start();
+  pthread_atfork(NULL, NULL, pp_process_forked);
+  __cxa_at_quick_exit(exiting_quickly, NULL);
+  state = ON;
+}
+
+static void connect_link(struct profpass_link *link) {
+  *link =
+      (struct profpass_link){.tls_offset = (char *)&pp_link - (char *)__builtin_thread_pointer(),
+                             .enter = pp_enter,
+                             .leave = pp_leave,
+                             .call_enter = pp_call_enter,
+                             .call_leave = pp_call_leave,
+                             .bytes = pp_add_bytes,
+                             .slice = pp_slice,
+                             .mark = pp_mark,
+                             .landed = pp_landed,
+                             .switch_out = pp_switch_out,
+                             .switch_in = pp_switch_in,
+                             .exiting = exiting_at_once,
+                             .request = pp_request};
+}
+
+static void arm(const struct profpass_module *module) {
+  if (!module->link->enter)
+    connect_link(module->link);
+  for (unsigned family = 0; family < PROFPASS_FAMILY_COUNT; family++)
+    if (module->families >> family & 1)
+      pp_family_load(family);
+  for (uint64_t i = 0; i < module->count; i++) {
+    struct profpass_site *site = &module->sites[i];
+    if (!(site->flags & PROFPASS_SITE_SILENT) &&
+        pp_is_filtered(site->symbol, site->name, site->file))
+      continue;
+    pp_bind_site(site);
+    PP_PUBLISH(site->id, PP_ID_PENDING);
+  }
+}
+
+/* Constructors call this, and the loader runs them one at a time. */
+__attribute__((visibility("default"))) void
+__profpass_register(const struct profpass_module *module) {
+  static bool warned;
+  int saved = errno;
+  if (state == NEW)
+    start();
+  if (state == ON && module->abi_version <= PROFPASS_ABI_VERSION) {
+    arm(module);
+  } else if (state == ON && !warned) {
+    warned = true;
+    PP_WARN("some code was compiled by a newer profpass than this runtime, " PROFPASS_VERSION
+            ", and is not profiled");
+  }
+  errno = saved;
+}

@@ -1,0 +1,80 @@
+/* The hot path: a timed call in a context that this thread has seen before.
+ *
+ * No lock, allocation or system call, and each function has one way out to the general case. */
+#include "rt/core.h"
+#include "rt/profile/histogram.h"
+
+/* Whether the top frame is still on the machine's stack, judged from a call made at `frame`. */
+static inline bool encloses(const struct pp_frame *top, uintptr_t frame, uintptr_t return_address,
+                            uint32_t id) {
+  return PP_LIKELY(top->address > frame) ||
+         (top->address == frame && top->return_address == return_address &&
+          top->node->head.id != id);
+}
+
+struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
+  struct pp_thread *thread = pp_link->active;
+  if (PP_UNLIKELY(!thread || thread->busy))
+    return pp_enter_general(site, frame);
+  thread->busy = PP_HERE;
+  PP_FENCE();
+
+  struct pp_frame *top = thread->live.top;
+  struct pp_node *outer = thread->live.cursor;
+  struct pp_node *node = (struct pp_node *)outer->head.kids[site->slot];
+  uintptr_t return_address = *(uintptr_t *)frame;
+  uint32_t id = site->id;
+  if (PP_UNLIKELY(node->head.id != id || node->head.calls >= node->plain_until ||
+                  top->node != outer || top == thread->last_frame ||
+                  !encloses(top, (uintptr_t)frame, return_address, id))) {
+    pp_thread_release(thread);
+    return pp_enter_general(site, frame);
+  }
+
+  uint64_t token = thread->token += PP_TOKEN_STEP;
+  top++;
+  top->node = node;
+  top->outer = outer;
+  top->token = token;
+  top->address = (uintptr_t)frame;
+  top->return_address = return_address;
+  node->head.calls++;
+  top->start = pp_cycles();
+  PP_FENCE();
+  thread->live.top = top;
+  thread->live.cursor = node;
+  pp_thread_release(thread);
+  return (struct profpass_entry){token, 0};
+}
+
+void pp_leave(uintptr_t token, uintptr_t outer) {
+  struct pp_thread *thread = pp_link->active;
+  if (PP_UNLIKELY(!thread || thread->live.top->token != token))
+    return pp_leave_general(token, outer);
+  thread->busy = PP_HERE;
+  PP_FENCE();
+  uint64_t now = pp_cycles();
+
+  /* The previous call's duration is binned, not this one's: that work need not wait for the clock.
+   */
+  struct pp_frame *top = thread->live.top;
+  struct pp_node *node = top->node;
+  struct pp_timings *timings = node->timings;
+  struct pp_bins *bins = timings->bins;
+  uint64_t previous = timings->pending - 1;
+  unsigned bin = pp_bucket_of(previous, PP_TICK_BITS) - bins->first;
+  uint64_t ticks = now - top->start;
+  if (PP_UNLIKELY(bin >= bins->count || previous < timings->min || previous > timings->max ||
+                  ticks >= thread->long_ticks))
+    return pp_leave_unusual(thread, now);
+
+  bins->calls[bin]++;
+  timings->pending = ticks + 1;
+  thread->live.cursor = top->outer;
+  thread->live.top = top - 1;
+  thread->live.last = now;
+  PP_FENCE();
+  node->ticks += (int64_t)ticks;
+  node->covered++;
+  pp_thread_release(thread);
+}

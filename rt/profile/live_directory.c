@@ -1,0 +1,60 @@
+/* Finds the live directory, and opens it only if it is the user's alone.
+ *
+ * Uses bare system calls: in a profiled program, libc's wrappers may be cancellation points or the
+ * program's own code. */
+#include "rt/profile/live.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+bool pp_live_directory(char *path, size_t size) {
+  char digits[16] = {0};
+  char *number = digits + sizeof digits - 1;
+  const char *base = secure_getenv("PROFPASS_LIVE_DIR");
+  if (!base || !*base) {
+    bool has_shm = syscall(SYS_faccessat, AT_FDCWD, "/dev/shm", W_OK | X_OK) == 0;
+    base = has_shm ? "/dev/shm/profpass-" : "/tmp/profpass-";
+    uid_t user = geteuid();
+    do
+      *--number = (char)('0' + user % 10);
+    while (user /= 10);
+  }
+  /* A trailing slash would make the kernel follow a link. */
+  size_t length = strlen(base);
+  while (length > 1 && base[length - 1] == '/')
+    length--;
+  if (length + strlen(number) >= size)
+    return false;
+  memcpy(path, base, length);
+  memcpy(path + length, number, strlen(number) + 1);
+  return true;
+}
+
+int pp_live_open_directory(const char *path, bool create, const char **why) {
+  int error = 0;
+  if (create && syscall(SYS_mkdirat, AT_FDCWD, path, 0700) != 0 && errno != EEXIST)
+    error = errno;
+  int fd =
+      (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (fd < 0) {
+    errno = error ? error : errno;
+    *why = errno == ELOOP || errno == ENOTDIR ? "it is a link, or not a directory"
+                                              : strerrordesc_np(errno);
+    return -1;
+  }
+  struct stat status;
+  if (syscall(SYS_fstat, fd, &status) != 0 || status.st_uid != geteuid())
+    *why = "it belongs to another user";
+  else if (status.st_mode & (S_IWGRP | S_IWOTH))
+    *why = "other users can write to it";
+  else
+    return fd;
+  syscall(SYS_close, fd);
+  errno = EPERM;
+  return -1;
+}

@@ -1,0 +1,123 @@
+/* Hands out the tables' memory: from the live file while it can grow, and otherwise from plain
+ * memory. Nothing is ever freed or moved. */
+#include "rt/core.h"
+#include "rt/profile/live.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum {
+  GRAIN = 64 * 1024, /* a whole number of pages on every system */
+  FIRST_THREAD_BLOCK = 4096,
+  LARGEST_THREAD_BLOCK = 256 * 1024,
+  CACHE_LINE = 64
+};
+
+static size_t round_up(size_t size, size_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+static bool add_segment(size_t needed) {
+  struct pp_process *process = pp_process;
+  struct pp_live_header *header = process->header;
+  if (header && header->segment_count == PP_MAX_SEGMENTS)
+    return false;
+  size_t size = round_up(needed > process->stored / 4 ? needed : process->stored / 4, GRAIN);
+  uint64_t offset = 0;
+  char *memory = pp_live_file_extend(size, &offset);
+  if (!memory) {
+    offset = UINT64_MAX;
+    memory = pp_map_private(size);
+    pp_lose(PP_LOSS_FILE);
+  }
+  if (!memory)
+    return false;
+  if (!header)
+    header = (struct pp_live_header *)memory;
+  header->segments[header->segment_count] = (struct pp_segment){(uintptr_t)memory, size, offset};
+  PP_PUBLISH(header->segment_count, header->segment_count + 1);
+  process->stored += size;
+  process->free = memory;
+  process->free_end = memory + size;
+  return true;
+}
+
+/* Whole cache lines, so that no two threads' blocks share one. */
+void *pp_store_alloc(size_t size) {
+  struct pp_process *process = pp_process;
+  size = round_up(size, CACHE_LINE);
+  if (size > (size_t)(process->free_end - process->free) && !add_segment(size))
+    return NULL;
+  process->free += size;
+  return process->free - size;
+}
+
+void *pp_thread_alloc(struct pp_thread *thread, size_t size) {
+  size = pp_aligned(size);
+  char *memory = thread->free;
+  if (size <= (size_t)(thread->free_end - memory)) {
+    thread->free = memory + size;
+    PP_FENCE();
+    return memory;
+  }
+  size_t block = thread->next_block ? thread->next_block : FIRST_THREAD_BLOCK;
+  pp_lock();
+  memory = pp_store_alloc(size > block / 2 ? size : block);
+  if (memory && size <= block / 2) {
+    thread->free = memory + size;
+    thread->free_end = memory + block;
+    thread->next_block = block < LARGEST_THREAD_BLOCK ? 2 * block : block;
+  }
+  pp_unlock();
+  return memory;
+}
+
+void pp_store_calibrate(void) {
+  pp_lock();
+  if (!pp_clock_calibrate())
+    pp_lose(PP_LOSS_CLOCK);
+  if (pp_process->header)
+    pp_process->header->rate = pp_clock.rate;
+  pp_unlock();
+}
+
+bool pp_store_open(void) {
+  struct pp_process *process = pp_process;
+  if (process->header || process->failed)
+    return process->header != NULL;
+  struct pp_live_header *header = pp_store_alloc(sizeof *header);
+  process->failed = !header;
+  if (!header) {
+    PP_WARN("out of memory; nothing is recorded");
+    return false;
+  }
+  enum pp_clock_kind kind = pp_clock.kind;
+  pp_clock_calibrate();
+  if (pp_clock.kind != kind)
+    pp_process_begin();
+
+  static struct utsname system;
+  syscall(SYS_uname, &system);
+  PP_APPEND(&PP_LINE(header->host), system.nodename);
+  PP_APPEND(&PP_LINE(header->program), pp_settings.program);
+  PP_APPEND(&PP_LINE(header->directory), pp_settings.directory);
+  header->version = PP_LIVE_VERSION;
+  header->mode = (uint32_t)pp_settings.mode;
+  header->clock = pp_clock.kind;
+  header->pid = process->pid;
+  header->rank = process->rank;
+  header->ranks = process->ranks;
+  header->rate = pp_clock.rate;
+  header->started = header->reset = process->started;
+  header->started_monotonic_ns = process->started_monotonic_ns;
+  header->started_unix_ns = process->started_unix_ns;
+  header->floor_ticks = pp_clock.floor_ticks;
+  header->cpu_ns = -1;
+  memcpy(header->magic, PP_LIVE_MAGIC, sizeof header->magic);
+  process->sites_tail = &header->sites;
+  PP_PUBLISH(process->header, header);
+  pp_live_file_publish();
+  return true;
+}

@@ -20,6 +20,9 @@ struct pp_rule {
   const char *pattern;
   unsigned line;
   unsigned bytes_args[2]; /* from 1; 0 where there is no such factor */
+  bool on_file;           /* the pattern is for the file, not the name */
+  uint8_t rank;           /* a match of higher rank wins over any of lower rank */
+  bool only_readmits;     /* cancels earlier rules of its rank, and decides nothing itself */
 };
 
 struct pp_rules {
@@ -27,15 +30,24 @@ struct pp_rules {
   size_t count;
   void *memory; /* one mapping that holds the rules and their text */
   size_t memory_size;
+  bool functions_only; /* another tool's list, which has no say over catalogued calls */
 };
 
 /* On failure, leaves `rules` empty and writes "file:line: what is wrong" to `error`. */
 bool pp_rules_read(struct pp_rules *rules, const char *path, char *error, size_t error_size);
 void pp_rules_free(struct pp_rules *rules);
 
-/* The last rule that matches the linker's name, the demangled name or the file; or null. */
+/* The last rule that matches the linker's name, the demangled name or the file; or null.
+ * Another tool's list keeps that tool's precedence. */
 const struct pp_rule *pp_rules_match(const struct pp_rules *rules, const char *symbol,
                                      const char *name, const char *file);
+
+/* Matches all of `text`. Knows `*`, `?`, `[a-z]`, `[!a-z]` and backslash. */
+bool pp_glob_match(const char *pattern, const char *text);
+
+/* Copies a demangled name without its template arguments and anonymous namespaces. Returns false
+ * if the result does not fit. */
+bool pp_bare_name(const char *name, char *bare, size_t size);
 
 #ifdef __cplusplus
 }

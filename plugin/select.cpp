@@ -1,0 +1,304 @@
+// Finds a module's sites.
+//
+// A catalogued call inside a library's inline function belongs to the user's line that led there.
+// So each such line gets private copies of the functions on the way, and the site stands in a copy:
+//
+//   std::lock_guard g(m);  ->  lock_guard.copy -> mutex::lock.copy -> [pthread_mutex_lock]
+//
+// The shared originals get no probes, so nothing is counted twice.
+#include "plugin/select.h"
+
+#include "plugin/remarks.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+namespace pp {
+namespace {
+
+SmallVector<CallBase *, 16> callsIn(Function &function) {
+  SmallVector<CallBase *, 16> calls;
+  for (Instruction &instruction : instructions(function))
+    if (isa<CallInst>(instruction) || isa<InvokeInst>(instruction))
+      calls.push_back(cast<CallBase>(&instruction));
+  return calls;
+}
+
+// The IR index of the source's argument `number`, or negative if it is no integer or is uncertain.
+// A struct passed in registers may take any number of IR arguments. They alone lack `noundef`.
+int findArgument(StringRef symbol, const FunctionType &type, const AttributeList &attributes,
+                 unsigned number) {
+  unsigned count = type.getNumParams();
+  unsigned first = count && attributes.hasParamAttr(0, Attribute::StructRet);
+  int listed = parameterCount(symbol);
+  if (listed >= 0 && count - first > static_cast<unsigned>(listed) &&
+      attributes.hasParamAttr(first, Attribute::Dereferenceable) && startsWith(symbol, "_ZN"))
+    first++; // this
+  unsigned index = first + number - 1;
+  if (index >= count || !type.getParamType(index)->isIntegerTy())
+    return -1;
+  if (attributes.hasAttrSomewhere(Attribute::NoUndef))
+    for (unsigned i = first; i <= index; i++)
+      if (!attributes.hasParamAttr(i, Attribute::NoUndef))
+        return -1;
+  return static_cast<int>(index);
+}
+
+// `code` is the site's function or call.
+template <typename Code> void applyByteRule(Site &site, const pp_rule *rule, const Code &code) {
+  if (!rule || !rule->bytes_args[0])
+    return;
+  site.resultBytes = false;
+  for (unsigned number : rule->bytes_args) {
+    if (!number)
+      continue;
+    int index = findArgument(site.symbol, *code.getFunctionType(), code.getAttributes(), number);
+    if (index < 0) {
+      remarkMissed(code, "no bytes for '" + site.name + "': arg" + Twine(number) +
+                             " of the rule on line " + Twine(rule->line) +
+                             " is missing, is no integer, or follows a struct passed by value");
+      site.byteFactors.clear();
+      return;
+    }
+    site.byteFactors.push_back(index);
+  }
+}
+
+template <typename Code> void remarkSkipped(const Code &at, StringRef name, const Twine &reason) {
+  remarkMissed(at, "skipped '" + name + "': " + reason);
+}
+
+std::string skippedBy(const pp_rule &rule) {
+  return "the rule on line " + std::to_string(rule.line) + " says so";
+}
+
+class Selector {
+public:
+  Selector(Module &module, Chooser &chooser) : module(module), chooser(chooser) {}
+
+  Selection run() {
+    std::vector<Function *> definitions;
+    for (Function &function : module)
+      if (!function.isDeclaration())
+        definitions.push_back(&function);
+    findLibraryPaths();
+    for (Function *function : definitions)
+      visitFunction(*function);
+    for (const GlobalAlias &alias : module.aliases())
+      if (const auto *function = dyn_cast_or_null<Function>(alias.getAliaseeObject()))
+        noteProbedBody(alias, chooser.choiceFor(*function));
+    return std::move(selection);
+  }
+
+private:
+  // The user's call on whose behalf library code is visited, and the copies made for it.
+  struct Origin {
+    CallBase &call;
+    DenseMap<Function *, Function *> copies;
+  };
+
+  static bool hasCallSites(const Choice &choice) {
+    return choice.role == Choice::CALLS || choice.role == Choice::CATALOGUED;
+  }
+
+  // Works back from the calls that can be sites, through library functions only.
+  void findLibraryPaths() {
+    SmallVector<const Value *, 32> work;
+    for (const Function &function : module)
+      if (!function.use_empty() && hasCallSites(chooser.choiceFor(function)))
+        work.push_back(&function);
+    while (!work.empty()) {
+      const Value *callee = work.pop_back_val();
+      for (const Use &use : callee->uses()) {
+        const auto *call = dyn_cast<CallBase>(use.getUser());
+        if (isa<ConstantExpr>(use.getUser()) || isa<GlobalAlias>(use.getUser()))
+          work.push_back(use.getUser());
+        else if (call && call->isCallee(&use) &&
+                 chooser.choiceFor(*call->getFunction()).role == Choice::LIBRARY &&
+                 leadsToSites.insert(call->getFunction()).second)
+          work.push_back(call->getFunction());
+      }
+    }
+  }
+
+  void noteProbedBody(const GlobalValue &symbol, const Choice &choice) {
+    if (choice.role == Choice::BODY && !choice.sweptUp && !symbol.isDiscardableIfUnused())
+      selection.probedBodies.push_back(&symbol);
+  }
+
+  void visitFunction(Function &function) {
+    const Choice &choice = chooser.choiceFor(function);
+    if (choice.role == Choice::LIBRARY || choice.role == Choice::CATALOGUED)
+      return;
+    if (choice.skipped)
+      remarkSkipped(function, choice.name, skippedBy(*choice.rule));
+    if (choice.role == Choice::BODY)
+      selectBody(function, choice);
+    if (function.hasFnAttribute(Attribute::Naked))
+      return;
+    remarkTakenAddresses(function);
+    for (CallBase *call : callsIn(function)) {
+      Origin origin{*call, DenseMap<Function *, Function *>()};
+      visitCall(*call, origin, "");
+    }
+  }
+
+  void remarkTakenAddresses(Function &function) {
+    if (!module.getContext().getDiagHandlerPtr()->isMissedOptRemarkEnabled("profpass"))
+      return;
+    for (const Instruction &instruction : instructions(function)) {
+      const auto *call = dyn_cast<CallBase>(&instruction);
+      for (const Use &operand : instruction.operands()) {
+        const auto *target = dyn_cast<Function>(operand->stripPointerCasts());
+        if (target && !(call && call->isCallee(&operand)) &&
+            hasCallSites(chooser.choiceFor(*target)))
+          remarkSkipped(instruction, chooser.choiceFor(*target).name,
+                        "calls through a pointer cannot be seen");
+      }
+    }
+  }
+
+  // A complete or deleting constructor or destructor calls the variant that has the user's code.
+  static bool forwardsToVariant(Function &function) {
+    return function.hasGlobalUnnamedAddr() && any_of(callsIn(function), [&](const CallBase *call) {
+             const Function *callee = calleeOf(*call);
+             return callee && areVariants(function.getName(), callee->getName());
+           });
+  }
+
+  void selectBody(Function &function, const Choice &choice) {
+    if (function.hasFnAttribute(Attribute::Naked))
+      return remarkSkipped(function, choice.name, "a naked function has no room for probes");
+    noteProbedBody(function, choice);
+    if (forwardsToVariant(function))
+      return;
+    Site site;
+    site.body = &function;
+    site.kind = choice.kind;
+    site.name = site.function = choice.name;
+    site.symbol = function.getName().str();
+    site.place = choice.place;
+    applyByteRule(site, choice.rule, function);
+    remarkDone(function, "instrumented '" + site.name + "' (" + kindName(site.kind) + ")");
+    add(std::move(site));
+  }
+
+  void visitCall(CallBase &call, Origin &origin, const std::string &facade) {
+    Function *callee = calleeOf(call);
+    if (!callee || callee->isIntrinsic())
+      return;
+    const Choice &choice = chooser.choiceFor(*callee);
+    if (hasCallSites(choice))
+      selectCall(call, *callee, origin.call, facade);
+    else if (leadsToSites.count(callee))
+      enterLibrary(call, *callee, origin, facade);
+    else if (choice.skipped && callee->isDeclaration())
+      remarkSkipped(origin.call, choice.name, skippedBy(*choice.rule));
+  }
+
+  void enterLibrary(CallBase &call, Function &callee, Origin &origin, std::string facade) {
+    if (Function *copy = origin.copies.lookup(&callee))
+      return redirect(call, *copy);
+    std::string name = bareName(chooser.choiceFor(callee).name);
+    if (facade.empty() && isFacadeName(name))
+      facade = name;
+
+    ValueToValueMapTy mapping;
+    Function *copy = CloneFunction(&callee, mapping);
+    copy->setLinkage(GlobalValue::InternalLinkage);
+    copy->setComdat(nullptr);
+    origin.copies[&callee] = copy;
+    size_t sitesBefore = selection.sites.size();
+    for (CallBase *inner : callsIn(*copy))
+      visitCall(*inner, origin, facade);
+    if (selection.sites.size() > sitesBefore || !copy->use_empty())
+      return redirect(call, *copy);
+    origin.copies[&callee] = &callee; // rules skipped all of it
+    copy->eraseFromParent();
+  }
+
+  static void redirect(CallBase &call, Function &target) {
+    call.setCalledOperand(
+        ConstantExpr::getPointerCast(&target, call.getCalledOperand()->getType()));
+  }
+
+  static void applyRow(Site &site, const Row &row) {
+    site.kind = row.kind;
+    site.shape = row.shape;
+    site.silent = row.flags & SILENT;
+    site.resultBytes = (row.flags & RESULT_BYTES) && site.call->getType()->isIntegerTy();
+    site.families = row.families;
+    site.op = row.op;
+    if (row.flags & NAMED_BY_OP)
+      site.name = row.op;
+    else if (row.flags & NAMED_BY_KERNEL)
+      site.name = kernelName(site.name);
+    else
+      site.name = bareName(site.name);
+  }
+
+  void selectCall(CallBase &call, const Function &callee, const CallBase &userCall,
+                  const std::string &facade) {
+    const Choice &choice = chooser.choiceFor(callee);
+    bool catalogued = choice.role == Choice::CATALOGUED;
+    Site site;
+    site.call = &call;
+    site.kind = choice.kind;
+    site.name = choice.name;
+    site.symbol = callee.getName().ltrim('\1').str();
+    site.function = chooser.choiceFor(sourceFunction(*userCall.getFunction())).name;
+    site.place = placeOf(userCall);
+    site.yieldsToBody = !catalogued && callee.isDeclarationForLinker();
+    if (catalogued) {
+      applyRow(site, *choice.match.row);
+      if (!facade.empty())
+        site.name = facade;
+      if (const char *objection = choice.match.objection(call))
+        return remarkSkipped(userCall, site.name, objection);
+    }
+    if (call.isMustTailCall())
+      return remarkSkipped(userCall, site.name, "nothing may follow a musttail call");
+    if (call.hasFnAttr(Attribute::ReturnsTwice))
+      return remarkSkipped(userCall, site.name, "it can return twice");
+
+    const pp_rule *rule = chooser.ruleFor(site.symbol, site.name, site.place, catalogued);
+    if (rule && rule->action != PP_RULE_SELECT)
+      return remarkSkipped(userCall, site.name, skippedBy(*rule));
+    if (rule && !isSweeping(*rule) && rule->kind != PROFPASS_KIND_FUNCTION)
+      site.kind = rule->kind;
+    if (site.shape == PROFPASS_SHAPE_TIMED)
+      applyByteRule(site, rule, call);
+    remarkDone(userCall, (site.silent ? "watching" : "instrumented") + Twine(" call to '") +
+                             site.name + "' (" + kindName(site.kind) + ")");
+    add(std::move(site));
+  }
+
+  void add(Site site) {
+    if (site.kind != PROFPASS_KIND_FUNCTION)
+      site.families |= 1U << PROFPASS_FAMILY_CALLERS;
+    selection.sites.push_back(std::move(site));
+  }
+
+  Module &module;
+  Chooser &chooser;
+  DenseSet<const Function *> leadsToSites;
+  Selection selection;
+};
+
+} // namespace
+
+Function *calleeOf(const CallBase &call) {
+  Value *callee = call.getCalledOperand()->stripPointerCastsAndAliases();
+  if (auto *load = dyn_cast<LoadInst>(callee)) {
+    auto *handle = dyn_cast<GlobalVariable>(load->getPointerOperand()->stripPointerCasts());
+    if (handle && handle->isConstant() && handle->hasDefinitiveInitializer())
+      callee = handle->getInitializer()->stripPointerCasts();
+  }
+  return dyn_cast<Function>(callee);
+}
+
+Selection selectSites(Module &module, Chooser &chooser) {
+  return Selector(module, chooser).run();
+}
+
+} // namespace pp

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { GUTTER = 2, ELLIPSIS = 3, ROOMY_TEXT = 24, LEAST_TEXT = 10 };
+enum { GUTTER = 2, ELLIPSIS = 3, ROOMY_TEXT = 28, LEAST_TEXT = 10 };
 
 void pp_gap(struct pp_report *report) {
   report->gap = true;
@@ -135,30 +135,26 @@ void pp_cells_site(struct pp_grid *grid, int64_t site) {
   pp_cell_place(grid, pp_site_place(grid->report, site));
 }
 
-/* Narrows the widest text column by one, or else drops an optional column. */
-static bool shrink(struct pp_grid *grid) {
-  uint16_t *widest = NULL;
-  uint16_t *droppable = NULL;
-  for (unsigned i = 0; i < grid->columns; i++) {
-    if (grid->styles[i] && (!widest || grid->widths[i] >= *widest))
-      widest = &grid->widths[i];
-    if (grid->optional[i] && grid->widths[i])
-      droppable = &grid->widths[i];
-  }
-  if (widest && *widest > (droppable ? ROOMY_TEXT : LEAST_TEXT))
-    --*widest;
-  else if (droppable)
-    *droppable = 0;
-  else
-    return false;
-  return true;
-}
-
-static bool fits(const struct pp_grid *grid) {
+static bool fits(const struct pp_grid *grid, int text_width) {
   int total = -GUTTER;
   for (unsigned i = 0; i < grid->columns; i++)
-    total += grid->widths[i] ? grid->widths[i] + GUTTER : 0;
+    if (grid->widths[i])
+      total +=
+          GUTTER + (grid->styles[i] && grid->widths[i] > text_width ? text_width : grid->widths[i]);
   return total <= grid->report->options.width;
+}
+
+/* Optional columns go until text has reasonable room; then the widest texts are cut to fit. */
+static void shrink(struct pp_grid *grid) {
+  for (unsigned i = grid->columns; i-- && !fits(grid, ROOMY_TEXT);)
+    if (grid->optional[i])
+      grid->widths[i] = 0;
+  int text_width = grid->report->options.width;
+  while (text_width > LEAST_TEXT && !fits(grid, text_width))
+    text_width--;
+  for (unsigned i = 0; i < grid->columns; i++)
+    if (grid->styles[i] && grid->widths[i] > text_width)
+      grid->widths[i] = (uint16_t)text_width;
 }
 
 /* Padding is owed until text follows it, so that no line ends in spaces. */
@@ -195,8 +191,7 @@ static void print_grid(struct pp_grid *grid) {
   for (unsigned i = 0; i < grid->columns; i++, cell += strlen(cell) + 1)
     if (grid->widths[i])
       widen(grid, i, cell, strlen(cell));
-  while (!fits(grid) && shrink(grid))
-    continue;
+  shrink(grid);
 
   pp_start_line(report);
   cell = grid->cells.bytes.data;

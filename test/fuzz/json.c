@@ -1,0 +1,43 @@
+/* Fuzzes the JSON reader, and the renderers with whatever it accepts.
+ *
+ * Links with utils/profpass/read_json.c, the sources of rt/profile and its views, and -ljansson. */
+#include "rt/profile/render.h"
+#include "utils/profpass/read_json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool read_bytes(const void *bytes, size_t size, struct pp_profile *profile) {
+  FILE *file = fmemopen((void *)bytes, size, "r");
+  struct pp_read_error error;
+  if (!file)
+    return false;
+  bool ok = pp_read_json(file, profile, &error);
+  if (!ok && !error.text[0])
+    abort();
+  (void)fclose(file);
+  return ok;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  struct pp_profile first = {0};
+  struct pp_profile second = {0};
+  struct pp_vector json = {0};
+  struct pp_vector again = {0};
+  if (read_bytes(data, size, &first)) {
+    pp_profile_normalise(&first);
+    for (int level = 1; level <= 2; level++)
+      pp_render_summary(&first, &(struct pp_summary_options){.level = level}, &again);
+    again.size = 0;
+    /* What was accepted once must come back unchanged. */
+    if (!pp_render_json(&first, &json) || !read_bytes(json.data, json.size, &second) ||
+        !pp_render_json(&second, &again) || json.size != again.size ||
+        memcmp(json.data, again.data, json.size) != 0)
+      abort();
+  }
+  pp_vector_free(&json);
+  pp_vector_free(&again);
+  pp_profile_free(&first);
+  pp_profile_free(&second);
+  return 0;
+}

@@ -14,8 +14,11 @@ void pp_put(struct pp_text *text, const char *bytes, size_t size) {
 }
 
 void pp_put_repeated(struct pp_text *text, char byte, size_t count) {
-  while (count--)
-    pp_put(text, &byte, 1);
+  char *added = pp_vector_grow(&text->bytes, count);
+  if (added)
+    memset(added, byte, count);
+  else
+    text->failed = true;
 }
 
 static void put_unsigned(struct pp_text *text, uint64_t value) {

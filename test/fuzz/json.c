@@ -1,6 +1,6 @@
 /* Fuzzes the JSON reader, and the renderers with whatever it accepts.
  *
- * Links with utils/profpass/read_json.c, the sources of rt/profile and its views, and -ljansson. */
+ * Links with read_json.c and read_row.c of utils/profpass, all of rt/profile, and -ljansson. */
 #include "rt/profile/render.h"
 #include "utils/profpass/read_json.h"
 

@@ -5,12 +5,12 @@ if(NOT JANSSON_INCLUDE_DIR OR NOT JANSSON_LIBRARY)
 endif()
 
 # The reader stands alone, so that tests and fuzzers can link it.
-add_library(pp_read_json STATIC read_json.c)
+add_library(pp_read_json STATIC read_json.c read_row.c)
 target_include_directories(pp_read_json PRIVATE "${JANSSON_INCLUDE_DIR}")
 target_link_libraries(pp_read_json PUBLIC pp_profile "${JANSSON_LIBRARY}")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/read_json\\.c$")
+list(FILTER sources EXCLUDE REGEX "/read_(json|row)\\.c$")
 add_executable(profpass ${sources})
 target_include_directories(profpass PRIVATE "${JANSSON_INCLUDE_DIR}")
 target_link_libraries(profpass PRIVATE pp_read_json)

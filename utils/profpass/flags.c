@@ -7,9 +7,14 @@
 #include <unistd.h>
 
 static const char *rules_path;
+static bool fortran, static_link;
 
 static const struct pp_option options[] = {
-    {"rules", 0, PP_OPTION_STRING, &rules_path, "FILE", "Also apply a rules file", 0, NULL}, {0}};
+    {"rules", 0, PP_OPTION_STRING, &rules_path, "FILE", "Also apply a rules file", 0, NULL},
+    {"fortran", 0, PP_OPTION_FLAG, &fortran, NULL, "Only the flags that flang takes", 0, NULL},
+    {"static", 0, PP_OPTION_FLAG, &static_link, NULL, "Also link the runtime in, for -static", 0,
+     NULL},
+    {0}};
 
 /* The real path of something beside the command's own folder, or null. */
 static char *installed(const char *relative) {
@@ -30,32 +35,45 @@ static void print_flag(const char *before, const char *path) {
   printf("%s%s", before, path);
 }
 
-static int run(int count, char **operands) {
-  (void)count;
-  (void)operands;
-  char *rules = rules_path ? realpath(rules_path, NULL) : NULL;
-  if (rules_path && !rules)
-    return pp_complain("%s: %s", rules_path, strerror(errno));
-  char *plugin = installed("../lib/libprofpass.so");
+static void print_c_flags(const char *plugin) {
+  /* Clang 14 and 19 know the plugin's options only if it is loaded this early. Asking for remarks,
+   * even those of no pass, makes every Clang track lines without -g. */
+  printf(" -fplugin=%s -Rpass=profpass-lines", plugin);
   char *header = installed("../include/profpass.h");
   /* A build directory has no copy of the headers. */
   if (!header)
     header = realpath(PROFPASS_SOURCE_INCLUDE "/profpass.h", NULL);
-  if (plugin) {
+  if (header) {
+    *strrchr(header, '/') = '\0';
+    print_flag(" -I", header);
+  }
+  free(header);
+}
+
+static int run(int count, char **operands) {
+  (void)count;
+  (void)operands;
+  char *plugin = installed("../lib/libprofpass.so");
+  char *archive = static_link ? installed("../lib/libprofpass_rt.a") : NULL;
+  char *rules = rules_path ? realpath(rules_path, NULL) : NULL;
+  int status = PP_EXIT_OK;
+  if (rules_path && !rules) {
+    status = pp_complain("%s: %s", rules_path, strerror(errno));
+  } else if (!plugin || (static_link && !archive)) {
+    status = pp_complain("there is no ../lib/%s beside this command",
+                         plugin ? "libprofpass_rt.a" : "libprofpass.so");
+  } else {
     print_flag("-fpass-plugin=", plugin);
-    printf(" -fplugin=%s", plugin);
-    if (header) {
-      *strrchr(header, '/') = '\0';
-      print_flag(" -I", header);
-    }
+    if (!fortran)
+      print_c_flags(plugin);
     if (rules)
       print_flag(" -mllvm -profpass-rules=", rules);
+    if (archive)
+      print_flag(" -Wl,-u,__profpass_register,", archive);
     printf("\n");
   }
-  int status =
-      plugin ? PP_EXIT_OK : pp_complain("../lib/libprofpass.so is not beside this command");
   free(plugin);
-  free(header);
+  free(archive);
   free(rules);
   return status;
 }

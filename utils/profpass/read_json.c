@@ -1,13 +1,13 @@
-/* Cuts a profile into members and rows, and has jansson decode one at a time.
+/* Cuts a profile into members and rows, and decodes one at a time.
  *
  * The first pass notes where each table starts. The second reads the tables in the schemas' order,
  * which is the order of their references, whatever order an editor or jq has left them in. */
 #include "utils/profpass/read_json.h"
 
 #include "rt/profile/json.h"
+#include "utils/profpass/read_row.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -103,6 +103,8 @@ static bool cut(struct reader *reader) {
     size++;
   }
   reader->size = size;
+  if (size < MAX_ROW_BYTES)
+    reader->piece[size] = '\0';
   return size || unexpected(reader, "a value");
 }
 
@@ -201,33 +203,19 @@ static bool find_members(struct reader *reader, bool peek) {
   return reader->next == EOF || unexpected(reader, "the end of the file");
 }
 
-/* Tools that hold numbers as doubles write large integers as 1.7e+18. */
-static bool to_integer(const json_t *value, int64_t *result) {
-  double real = json_real_value(value);
-  if (json_is_integer(value))
-    *result = json_integer_value(value);
-  else if (json_is_real(value) && real > -0x1p63 && real < 0x1p63 && (double)(int64_t)real == real)
-    *result = (int64_t)real;
-  else
-    return false;
-  return pp_has(*result);
-}
-
 /* Returns null, or what the value should have been. */
 static const char *convert(struct reader *reader, const struct pp_column *column,
-                           const json_t *value, int64_t *result) {
-  *result = PP_ABSENT;
-  if (!value || json_is_null(value))
+                           struct pp_field field, int64_t *result) {
+  *result = field.kind == PP_FIELD_NONE ? PP_ABSENT : field.number;
+  if (field.kind == PP_FIELD_NONE)
     return NULL;
   if (column->type == PP_TEXT) {
-    *result = pp_profile_intern(reader->profile, json_string_value(value));
-    return json_is_string(value) ? NULL : "a string";
+    *result = pp_profile_intern(reader->profile, field.string);
+    return field.kind == PP_FIELD_STRING ? NULL : "a string";
   }
-  if (column->type == PP_BOOL) {
-    *result = json_is_true(value);
-    return json_is_boolean(value) ? NULL : "true or false";
-  }
-  if (!to_integer(value, result))
+  if (column->type == PP_BOOL)
+    return field.kind == PP_FIELD_BOOL ? NULL : "true or false";
+  if (field.kind != PP_FIELD_INTEGER)
     return "a 64-bit integer";
   if (column->type != PP_SITE && column->type != PP_NODE)
     return *result < 0 && strcmp(column->name, "calls") == 0 ? "0 or more" : NULL;
@@ -239,17 +227,14 @@ static const char *convert(struct reader *reader, const struct pp_column *column
   return NULL;
 }
 
-static bool add_row(struct reader *reader, enum pp_table_id table, const json_t *object,
+static bool add_row(struct reader *reader, enum pp_table_id table, const struct pp_field *fields,
                     long line) {
   const struct pp_schema *schema = &pp_schemas[table];
-  if (!json_is_object(object))
-    return refuse(reader, "damaged: line %ld: a row of \"%s\" must be an object", line,
-                  schema->name);
   int64_t row[PP_MAX_COLUMNS];
   for (unsigned i = 0; i < schema->width; i++) {
     const struct pp_column *column = &schema->columns[i];
     const char *name = pp_json_name(table, i);
-    const char *wanted = convert(reader, column, json_object_get(object, name), &row[i]);
+    const char *wanted = convert(reader, column, fields[i], &row[i]);
     if (wanted && table == PP_TABLE_run)
       return refuse(reader, "damaged: \"%s\" must be %s", name, wanted);
     if (wanted)
@@ -267,6 +252,24 @@ static bool add_row(struct reader *reader, enum pp_table_id table, const json_t 
   return !reader->profile->failed;
 }
 
+static bool read_row(struct reader *reader, enum pp_table_id table) {
+  struct pp_field fields[PP_MAX_COLUMNS];
+  skip_space(reader);
+  long line = reader->line;
+  if (!cut(reader))
+    return false;
+  if (reader->size < MAX_ROW_BYTES && pp_fields_of_plain_row(reader->piece, table, fields))
+    return within_limits(reader) && add_row(reader, table, fields, line);
+  json_t *row = decode(reader, line);
+  pp_fields_of_object(row, table, fields);
+  bool ok = json_is_object(row)
+                ? add_row(reader, table, fields, line)
+                : refuse(reader, "damaged: line %ld: a row of \"%s\" must be an object", line,
+                         pp_schemas[table].name);
+  json_decref(row);
+  return ok;
+}
+
 static bool read_table(struct reader *reader, enum pp_table_id table) {
   if (fseeko(reader->file, reader->tables[table].offset, SEEK_SET) != 0)
     return refuse(reader, "cannot read it: %s", strerror(errno));
@@ -278,12 +281,7 @@ static bool read_table(struct reader *reader, enum pp_table_id table) {
   if (take(reader, ']'))
     return true;
   do {
-    skip_space(reader);
-    long line = reader->line;
-    json_t *row = cut(reader) ? decode(reader, line) : NULL;
-    bool ok = row && add_row(reader, table, row, line);
-    json_decref(row);
-    if (!ok)
+    if (!read_row(reader, table))
       return false;
   } while (take(reader, ','));
   return take(reader, ']') || unexpected(reader, "a comma or a closing bracket");
@@ -298,9 +296,9 @@ static bool read_all(struct reader *reader, bool peek) {
   reader->deadline = cpu_seconds() + BASE_SECONDS + (double)size / BYTES_A_SECOND;
 
   bool whole = find_members(reader, peek);
-  int64_t version = 0;
-  const json_t *field = json_object_get(reader->scalars, "format_version");
-  reader->error->foreign = !to_integer(field, &version) && !ferror(reader->file);
+  struct pp_field field = pp_field_of(json_object_get(reader->scalars, "format_version"));
+  int64_t version = field.kind == PP_FIELD_INTEGER ? field.number : 0;
+  reader->error->foreign = field.kind != PP_FIELD_INTEGER && !ferror(reader->file);
   if (version > PP_FORMAT_VERSION) {
     reader->error->text[0] = '\0';
     return refuse(reader, "it has format version %ld, which is newer than this profpass reads (%d)",
@@ -312,7 +310,9 @@ static bool read_all(struct reader *reader, bool peek) {
     return refuse(reader, "not a profile: it has no valid \"format_version\"");
   if (!peek && !reader->tables[PP_TABLE_sites].offset)
     return refuse(reader, "damaged: it has no \"sites\"");
-  if (!add_row(reader, PP_TABLE_run, reader->scalars, 1))
+  struct pp_field fields[PP_MAX_COLUMNS];
+  pp_fields_of_object(reader->scalars, PP_TABLE_run, fields);
+  if (!add_row(reader, PP_TABLE_run, fields, 1))
     return false;
   for (unsigned table = 0; !peek && table < PP_TABLE_COUNT; table++)
     if (reader->tables[table].offset && !read_table(reader, table))

@@ -73,8 +73,11 @@ void test_summary(void) {
     pp_profile_free(&profile);
 
     make_profile(&profile, TAME, PP_TABLE_counters + 1, 60);
+    /* A table keeps two rows even when that overfills the screen. */
+    CHECK(pp_render_summary(&profile, &(struct pp_summary_options){.top = 2}, &text));
+    int least = check_screen(&text, 100);
     CHECK(pp_render_summary(&profile, &(struct pp_summary_options){0}, &text));
-    CHECK(check_screen(&text, 100) <= 24);
+    CHECK(check_screen(&text, 100) <= (least > 24 ? least : 24));
     options = (struct pp_summary_options){
         .level = 2, .width = 70 + (int)random_below(60), .order = random_below(PP_ORDER_COUNT)};
     CHECK(pp_render_summary(&profile, &options, &text));

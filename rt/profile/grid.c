@@ -209,7 +209,7 @@ static void print_grid(struct pp_grid *grid) {
 void pp_grid_end(struct pp_grid *grid) {
   if (grid->cells.failed)
     grid->report->out.failed = true;
-  else if (grid->count >= grid->columns)
+  else if (grid->columns && grid->count >= grid->columns)
     print_grid(grid);
   pp_vector_free(&grid->cells.bytes);
 }

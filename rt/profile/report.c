@@ -64,7 +64,7 @@ static bool derive_percentiles(struct pp_report *report) {
   size_t end = pp_ranking_seek(&buckets, 0);
   for (int64_t site = 0; site < (int64_t)sites; site++) {
     size_t first = end;
-    while (end < buckets.count && buckets.at[end].group == site)
+    while (buckets.at && end < buckets.count && buckets.at[end].group == site)
       end++;
     const struct pp_ranked *own = end > first ? buckets.at + first : NULL;
     facts[site].p50_ns = clamp(pp_percentile(own, end - first, 50), PP_AT(profile, sites, site));

@@ -146,7 +146,7 @@ static void put_group(const struct stacks *stacks, struct pp_text *out, size_t f
   }
   pp_ranges_end(&ranges);
   if ((size_t)ranges.count != end - first)
-    pp_print(out, " (%zu threads)", end - first);
+    pp_print(out, " (%s threads)", pp_count((int64_t)(end - first)));
 }
 
 static void put_call(struct pp_report *report, struct pp_text *out,

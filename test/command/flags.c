@@ -6,7 +6,7 @@
 // RUN: flags=$(./linked flags --rules app.rules)
 // RUN: mkdir elsewhere && cd elsewhere
 // RUN: %clang -O2 -Werror $flags -c %s -o app.o 2>&1 | count 0
-// RUN: %clang $flags app.o -o app && ./app
+// RUN: %clang -Werror $flags app.o -o app && ./app
 // RUN: %expect . 'site("push").kind == "send"' 'site("push").line == 23' 'site("push").calls == 1'
 // RUN: %status 2 profpass flags --rules missing | grep 'missing: No such file'
 // RUN: cp %profpass alone

@@ -66,10 +66,14 @@ static int run(int count, char **operands) {
     print_flag("-fpass-plugin=", plugin);
     if (!fortran)
       print_c_flags(plugin);
+    /* Builds pass the same flags to compile and to link, where an unused one fails -Werror. */
+    bool quiet = !fortran && (rules || archive);
+    printf("%s", quiet ? " --start-no-unused-arguments" : "");
     if (rules)
       print_flag(" -mllvm -profpass-rules=", rules);
     if (archive)
       print_flag(" -Wl,-u,__profpass_register,", archive);
+    printf("%s", quiet ? " --end-no-unused-arguments" : "");
     printf("\n");
   }
   free(plugin);

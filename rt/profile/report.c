@@ -66,9 +66,12 @@ static bool derive_percentiles(struct pp_report *report) {
     size_t first = end;
     while (buckets.at && end < buckets.count && buckets.at[end].group == site)
       end++;
-    const struct pp_ranked *own = end > first ? buckets.at + first : NULL;
-    facts[site].p50_ns = clamp(pp_percentile(own, end - first, 50), PP_AT(profile, sites, site));
-    facts[site].p99_ns = clamp(pp_percentile(own, end - first, 99), PP_AT(profile, sites, site));
+    facts[site].p50_ns = facts[site].p99_ns = PP_ABSENT;
+    if (!buckets.at)
+      continue;
+    const struct pp_sites_row *row = PP_AT(profile, sites, site);
+    facts[site].p50_ns = clamp(pp_percentile(buckets.at + first, end - first, 50), row);
+    facts[site].p99_ns = clamp(pp_percentile(buckets.at + first, end - first, 99), row);
   }
   return pp_ranking_free(&buckets);
 }

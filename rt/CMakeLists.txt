@@ -1,10 +1,6 @@
 add_subdirectory(rules)
 add_subdirectory(profile)
 
-if(NOT TARGET pp_rules)
-  return()
-endif()
-
 # Bound at load, so that no probe runs the loader; never unloaded, as threads and exit handlers keep
 # pointers into it.
 set(pp_runtime_link_options

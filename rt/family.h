@@ -47,6 +47,9 @@ struct pp_family {
    * threads before, and then still holds their family state. */
   void (*thread_started)(struct pp_thread *thread);
   void (*thread_ending)(struct pp_thread *thread);
+  /* On the thread, claimed, before a timed call's clock starts. The hot path leaves this out: see
+   * pp_watch. */
+  void (*opening)(struct pp_thread *thread, const struct pp_frame *frame);
   /* On the thread, claimed, as a call of some microseconds or more ends. Its caller's stack is
    * still in place. */
   void (*slow_call)(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks);
@@ -79,6 +82,9 @@ void pp_leave(uintptr_t token, uintptr_t outer) PP_SHARED(pp_leave);
 /* The context of site `id` under the thread's open calls, or null past a limit. A family counts a
  * call that it does not time with node->head.calls++. */
 struct pp_node *pp_context(struct pp_thread *thread, uint32_t id) PP_SHARED(pp_context);
+
+/* Keeps a context's timed calls off the hot path for now, so that `opening` hears of them. */
+void pp_watch(struct pp_node *node, bool watched) PP_SHARED(pp_watch);
 
 /* This thread's row of a table, added if new; rows never move. Values start absent: use pp_add,
  * pp_raise and pp_lower. A row with no value is not reported. In a pause, and past the limit on

@@ -188,6 +188,8 @@ struct profpass_entry pp_enter_claimed(struct pp_thread *thread, struct profpass
   uint64_t token = thread->token | (sample ? PP_TOKEN_SAMPLE : 0);
   if (sample && !sample_offset && pp_clock.kind != PP_CLOCK_INJECTED)
     measure_sample_offset();
+  if (!sample)
+    PP_TELL_FAMILIES(opening, thread, opened);
   opened->token = !sample && node->plain_until ? token : token | PP_TOKEN_GENERAL;
   node->head.calls++;
   opened->start = sample ? fenced_time() : pp_now();

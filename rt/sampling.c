@@ -35,6 +35,10 @@ static void time_calls(struct pp_node *node, uint64_t count) {
   node->plain_until = hot_path_applies() ? node->review_at : 0;
 }
 
+void pp_watch(struct pp_node *node, bool watched) {
+  node->plain_until = watched || node->period || !hot_path_applies() ? 0 : node->review_at;
+}
+
 void pp_sampling_start(struct pp_node *node) {
   node->mean = 0;
   node->quiet_at = 0;

@@ -58,7 +58,8 @@ static struct context *context_of(const struct walk *walk, const struct pp_node 
   return number < walk->count ? &walk->contexts[number] : NULL;
 }
 
-static void add_open_call(struct walk *walk, struct context *context, int64_t ticks) {
+static void add_open_call(struct walk *walk, struct context *context, int64_t ticks,
+                          int64_t serial) {
   struct pp_live_reader *reader = walk->reader;
   int64_t site = pp_live_site(reader, context->id);
   if (!pp_has(site))
@@ -70,6 +71,7 @@ static void add_open_call(struct walk *walk, struct context *context, int64_t ti
     row = PP_ROW(reader->profile, open_calls, reader->rank, reader->pid, walk->thread->number,
                  walk->depth++, site);
     row->open_ns = pp_live_ns(reader, ticks);
+    row->serial = serial;
   }
   pp_add(&row->repeats, 1);
 }
@@ -88,7 +90,7 @@ static void add_counted_calls(struct walk *walk, const struct context *from, str
   if (to != stop && length < MOST)
     return;
   while (length)
-    add_open_call(walk, &walk->contexts[path[--length]], PP_ABSENT);
+    add_open_call(walk, &walk->contexts[path[--length]], PP_ABSENT, PP_ABSENT);
 }
 
 static void read_open_calls(struct walk *walk) {
@@ -110,11 +112,11 @@ static void read_open_calls(struct walk *walk) {
     inner = context;
     context->calls += walk->stale;
     if (reader->header->mode == PP_MODE_COUNT) {
-      add_open_call(walk, context, PP_ABSENT);
+      add_open_call(walk, context, PP_ABSENT, PP_ABSENT);
       continue;
     }
     int64_t ticks = pp_live_since(reader, frame.start, reader->now);
-    add_open_call(walk, context, ticks);
+    add_open_call(walk, context, ticks, pp_token_serial(frame.token));
     context->ticks = pp_live_bound(context->ticks + ticks);
     context->covered += !(frame.token & PP_TOKEN_GENERAL) || frame.weight;
     context->timed = true;

@@ -97,6 +97,11 @@ enum pp_token_flag {
   PP_TOKEN_STEP = 8
 };
 
+/* Numbers a thread's timed calls. */
+static inline int64_t pp_token_serial(uint64_t token) {
+  return (uint32_t)(token / PP_TOKEN_STEP);
+}
+
 /* An open timed call. */
 struct pp_frame {
   struct pp_node *node, *outer;

@@ -56,7 +56,8 @@ struct pp_family {
   /* In the child of fork(). A bare clone gives no notice, so keep per-process state in
    * pp_map_wiped memory where that is possible. */
   void (*forked)(void);
-  void (*reset)(void); /* after profpass_reset */
+  void (*reset)(void);         /* after profpass_reset */
+  void (*paused)(bool paused); /* after profpass_pause or profpass_resume, on its thread */
   /* The next three make a report, in this order. They must not allocate or load anything unless
    * `safe`: _exit may be called from a signal handler. `final` is false for a report on demand. */
   void (*flush)(bool final, bool safe);

@@ -89,6 +89,7 @@ static void set_paused(bool paused) {
   if (paused)
     pp_threads_interrupt();
   pp_unlock();
+  PP_TELL_FAMILIES(paused, paused);
 }
 
 /* No thread may write to another's table, so each clears its own at its next probe. */

@@ -70,8 +70,7 @@ foreach(version IN LISTS versions)
   target_link_libraries(profpass_llvm${version} PRIVATE pp_rules ${CMAKE_DL_LIBS})
   use_llvm(profpass_llvm${version} "${root}")
 
-  # Clang 14 copies its code-generation options before any plugin can change them.
-  if(version GREATER 14 AND EXISTS "${root}/include/clang/Frontend/FrontendAction.h")
+  if(EXISTS "${root}/include/clang/Frontend/FrontendAction.h")
     add_library(profpass_clang${version} MODULE frontend.cpp)
     target_link_libraries(profpass_clang${version} PRIVATE profpass_llvm${version})
     use_llvm(profpass_clang${version} "${root}")

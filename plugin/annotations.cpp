@@ -1,6 +1,7 @@
 // Reads annotate("profile") and annotate("profile:KIND").
 #include "plugin/annotations.h"
 
+#include "plugin/frontend.h"
 #include "plugin/remarks.h"
 
 namespace pp {
@@ -30,24 +31,32 @@ profpass_kind parseKind(StringRef text) {
   return PROFPASS_KIND_COUNT;
 }
 
-// Returns whether the entry is ours.
-bool readEntry(const Module &module, const Constant &entry, Annotations &annotations) {
-  auto *function = dyn_cast<Function>(entry.getOperand(ANNOTATED)->stripPointerCastsAndAliases());
-  auto [word, kindText] = stringField(entry, ANNOTATION_TEXT).split(':');
+// Returns whether the annotation is ours.
+bool addAnnotation(Annotations &annotations, const Value *target, StringRef text, StringRef file,
+                   unsigned line) {
+  const auto *function =
+      target ? dyn_cast<Function>(target->stripPointerCastsAndAliases()) : nullptr;
+  auto [word, kindText] = text.split(':');
   if (!function || word != "profile")
     return false;
-  const auto *line = dyn_cast<ConstantInt>(entry.getOperand(ANNOTATION_LINE));
-  Place place{absolutePath(module, stringField(entry, ANNOTATION_FILE)),
-              line ? static_cast<unsigned>(line->getZExtValue()) : 0};
+  const Module &module = *function->getParent();
   profpass_kind kind = kindText.empty() ? PROFPASS_KIND_FUNCTION : parseKind(kindText);
   if (kind == PROFPASS_KIND_COUNT)
-    reportError(module, place.file + ":" + Twine(place.line) +
-                            ": unknown kind in \"profile:" + kindText +
+    reportError(module, file + ":" + Twine(line) + ": unknown kind in \"" + text +
                             "\"; expected function, send, recv, collective, wait, lock, offload "
                             "or spawn");
   else if (kind != PROFPASS_KIND_FUNCTION || !annotations.count(function))
-    annotations[function] = {kind, place};
+    annotations[function] = {kind, {absolutePath(module, file), line}};
   return true;
+}
+
+bool addEntry(Annotations &annotations, const Constant &entry) {
+  const auto *line = entry.getNumOperands() > ANNOTATION_LINE
+                         ? dyn_cast<ConstantInt>(entry.getOperand(ANNOTATION_LINE))
+                         : nullptr;
+  return line && addAnnotation(annotations, entry.getOperand(ANNOTATED),
+                               stringField(entry, ANNOTATION_TEXT),
+                               stringField(entry, ANNOTATION_FILE), line->getZExtValue());
 }
 
 } // namespace
@@ -61,6 +70,9 @@ StringRef kindName(profpass_kind kind) {
 
 Annotations takeAnnotations(Module &module) {
   Annotations annotations;
+  for (const SourceAnnotation &dropped : std::exchange(frontendNotes().droppedAnnotations, {}))
+    addAnnotation(annotations, module.getNamedValue(dropped.symbol), dropped.text, dropped.file,
+                  dropped.line);
   GlobalVariable *table = module.getNamedGlobal("llvm.global.annotations");
   auto *entries =
       table && table->hasInitializer() ? dyn_cast<ConstantArray>(table->getInitializer()) : nullptr;
@@ -70,7 +82,7 @@ Annotations takeAnnotations(Module &module) {
   SmallVector<Constant *, 8> others;
   for (Value *operand : entries->operands()) {
     auto *entry = cast<Constant>(operand);
-    if (entry->getNumOperands() <= ANNOTATION_LINE || !readEntry(module, *entry, annotations))
+    if (!addEntry(annotations, *entry))
       others.push_back(entry);
   }
   if (others.size() == entries->getNumOperands())

@@ -73,7 +73,8 @@ Choice Chooser::choose(const Function &function) const {
   if (choice.rule && !isSweeping(*choice.rule)) {
     choice.kind = choice.rule->kind;
   } else if (!annotated) {
-    if (!choice.rule || library || function.isDeclarationForLinker())
+    if (!choice.rule || library || function.isDeclarationForLinker() ||
+        startsWith(choice.name, "profpass_"))
       return choice;
     choice.kind = choice.rule->kind;
     choice.sweptUp = true;

@@ -9,7 +9,7 @@
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 namespace pp {
@@ -110,8 +110,9 @@ public:
 
   // Gives the off, counted and timed ways each their own copy of a short body without calls. Only
   // the timed way then holds values across calls, so the others save no registers; and nothing in
-  // such a body can move the cursor, so a plain store leaves it.
-  void enterAndLeave(CallInst &enter, CallInst &leave) {
+  // such a body can move the cursor, so a plain store leaves it. `timedCopy`, if there is one, is
+  // the timed way as a function of its own.
+  void enterAndLeave(CallInst &enter, CallInst &leave, Function *timedCopy) {
     SmallVector<Instruction *, SHORT_BODY> body;
     for (Instruction *next = enter.getNextNode(); next != &leave; next = next->getNextNode())
       body.push_back(next);
@@ -147,14 +148,18 @@ public:
     builder.CreateBr(done);
 
     builder.SetInsertPoint(slow);
-    Value *entry = callEnter(enter);
-    runBody();
-    Value *token = builder.CreateExtractValue(entry, 0);
-    require(builder.CreateIsNotNull(token), done);
-    for (auto [original, merged] : results)
-      merged->addIncoming(merged->getIncomingValueForBlock(slow), builder.GetInsertBlock());
-    callLeave(token, builder.CreateExtractValue(entry, 1));
-    builder.CreateBr(done);
+    if (timedCopy) {
+      jumpTo(*timedCopy);
+    } else {
+      Value *entry = callEnter(enter);
+      runBody();
+      Value *token = builder.CreateExtractValue(entry, 0);
+      require(builder.CreateIsNotNull(token), done);
+      for (auto [original, merged] : results)
+        merged->addIncoming(merged->getIncomingValueForBlock(slow), builder.GetInsertBlock());
+      callLeave(token, builder.CreateExtractValue(entry, 1));
+      builder.CreateBr(done);
+    }
 
     for (auto [original, merged] : results)
       original->replaceAllUsesWith(merged);
@@ -231,7 +236,7 @@ private:
     Value *kids = fieldAddress(builder, pointer, outer, offsetof(profpass_node, kids));
     Value *node = builder.CreateLoad(
         pointer, builder.CreateInBoundsGEP(pointer, kids, probe.getArgOperand(1)), true);
-    Value *nodeId = loadField(builder, id->getType(), node, offsetof(profpass_node, id), true);
+    Value *nodeId = loadField(builder, id->getType(), node, offsetof(profpass_node, id));
     require(builder.CreateICmpEQ(nodeId, id), slow);
     Value *calls = loadField(builder, word, node, offsetof(profpass_node, calls), true);
     Value *until = loadField(builder, word, node, offsetof(profpass_node, until), true);
@@ -240,6 +245,16 @@ private:
     storeField(builder, frameAddress(builder), node, offsetof(profpass_node, frame), true);
     storeField(builder, node, thread, offsetof(profpass_thread, cursor), true);
     return {thread, outer, node};
+  }
+
+  // A true tail call, so the copy sees the same frame address and the same caller.
+  void jumpTo(Function &copy) {
+    SmallVector<Value *, 8> arguments(make_pointer_range(done->getParent()->args()));
+    CallInst *call = builder.CreateCall(&copy, arguments);
+    call->setCallingConv(copy.getCallingConv());
+    call->setAttributes(copy.getAttributes().removeFnAttributes(builder.getContext()));
+    call->setTailCallKind(CallInst::TCK_MustTail);
+    builder.CreateRet(call->getType()->isVoidTy() ? nullptr : call);
   }
 
   Value *callEnter(CallInst &probe) {
@@ -285,6 +300,31 @@ SmallVector<CallInst *, 8> callsTo(Function &function, StringRef name) {
   return calls;
 }
 
+void lowerFunction(Function &function, bool inlined);
+
+// If the probes enclose all of the function, returns a copy with only the out-of-line probes.
+// Without it, the function would save registers for the timed way's calls on every way.
+Function *makeTimedCopy(CallInst &enter, CallInst &leave) {
+  Function &function = *enter.getFunction();
+  auto isOutside = [&](const Instruction &instruction) {
+    return !isa<DbgInfoIntrinsic>(instruction) && !isa<ReturnInst>(instruction) &&
+           (instruction.comesBefore(&enter) || leave.comesBefore(&instruction));
+  };
+  if (function.size() != 1 || function.isVarArg() || any_of(function.front(), isOutside) ||
+      any_of(function.args(),
+             [](const Argument &argument) { return argument.hasPointeeInMemoryValueAttr(); }))
+    return nullptr;
+  ValueToValueMapTy mapping;
+  Function *copy = CloneFunction(&function, mapping);
+  copy->setName(function.getName() + ".timed");
+  copy->setLinkage(GlobalValue::InternalLinkage);
+  copy->setComdat(function.getComdat());
+  copy->removeFnAttr(Attribute::AlwaysInline);
+  copy->addFnAttr(Attribute::NoInline);
+  lowerFunction(*copy, false);
+  return copy;
+}
+
 void lowerFunction(Function &function, bool inlined) {
   gatherAllocas(function);
   // Backwards, so that each split moves few instructions.
@@ -293,8 +333,9 @@ void lowerFunction(Function &function, bool inlined) {
     SmallVector<CallInst *, 8> enters = callsTo(function, name);
     for (CallInst *enter : reverse(enters)) {
       CallInst *leave = counted && !function.hasOptSize() ? leaveAfterShortBody(*enter) : nullptr;
+      Function *timedCopy = leave ? makeTimedCopy(*enter, *leave) : nullptr;
       if (leave)
-        Expansion(*enter).enterAndLeave(*enter, *leave);
+        Expansion(*enter).enterAndLeave(*enter, *leave, timedCopy);
       else
         Expansion(*enter).enter(*enter, counted);
     }

@@ -20,9 +20,13 @@
 #include "llvm/Passes/PassPlugin.h"
 #endif
 
-bool __profpass_borrowed_locations = false;
-
 namespace pp {
+
+FrontendNotes &frontendNotes() {
+  static FrontendNotes notes;
+  return notes;
+}
+
 namespace {
 
 constexpr StringLiteral DONE_MARK = "profpass.instrumented";
@@ -99,7 +103,7 @@ bool instrument(Module &module) {
 
 // Leaves the module as it would be had the front-end part not asked for locations.
 bool returnLocations(Module &module) {
-  if (!std::exchange(__profpass_borrowed_locations, false))
+  if (!std::exchange(frontendNotes().borrowedLocations, false))
     return false;
   StripDebugInfo(module);
   if (NamedMDNode *flags = module.getModuleFlagsMetadata()) {

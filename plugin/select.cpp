@@ -183,38 +183,47 @@ private:
     add(std::move(site));
   }
 
-  void visitCall(CallBase &call, Origin &origin, const std::string &facade) {
+  // Returns whether the call is a site or leads to one.
+  bool visitCall(CallBase &call, Origin &origin, const std::string &facade) {
     Function *callee = calleeOf(call);
     if (!callee || callee->isIntrinsic())
-      return;
+      return false;
+    if (leadsToSites.count(callee)) {
+      Function *copy = copyOf(*callee, origin, facade);
+      if (copy)
+        redirect(call, *copy);
+      return copy;
+    }
+    size_t sitesBefore = selection.sites.size();
     const Choice &choice = chooser.choiceFor(*callee);
     if (hasCallSites(choice))
       selectCall(call, *callee, origin.call, facade);
-    else if (leadsToSites.count(callee))
-      enterLibrary(call, *callee, origin, facade);
     else if (choice.skipped && callee->isDeclaration())
       remarkSkipped(origin.call, choice.name, skippedBy(*choice.rule));
+    return selection.sites.size() > sitesBefore;
   }
 
-  void enterLibrary(CallBase &call, Function &callee, Origin &origin, std::string facade) {
-    if (Function *copy = origin.copies.lookup(&callee))
-      return redirect(call, *copy);
-    std::string name = bareName(chooser.choiceFor(callee).name);
+  // Null if rules skip every site in it.
+  Function *copyOf(Function &library, Origin &origin, std::string facade) {
+    if (auto known = origin.copies.find(&library); known != origin.copies.end())
+      return known->second;
+    std::string name = bareName(chooser.choiceFor(library).name);
     if (facade.empty() && isFacadeName(name))
       facade = name;
 
     ValueToValueMapTy mapping;
-    Function *copy = CloneFunction(&callee, mapping);
+    Function *copy = CloneFunction(&library, mapping);
     copy->setLinkage(GlobalValue::InternalLinkage);
     copy->setComdat(nullptr);
-    origin.copies[&callee] = copy;
-    size_t sitesBefore = selection.sites.size();
+    origin.copies[&library] = copy;
+    bool needed = false;
     for (CallBase *inner : callsIn(*copy))
-      visitCall(*inner, origin, facade);
-    if (selection.sites.size() > sitesBefore || !copy->use_empty())
-      return redirect(call, *copy);
-    origin.copies[&callee] = &callee; // rules skipped all of it
+      needed |= visitCall(*inner, origin, facade);
+    if (needed)
+      return copy;
+    origin.copies[&library] = nullptr;
     copy->eraseFromParent();
+    return nullptr;
   }
 
   static void redirect(CallBase &call, Function &target) {

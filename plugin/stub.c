@@ -12,6 +12,7 @@
 #define WEAK __attribute__((weak))
 #pragma weak __profpass_register
 WEAK void *dlsym(void *handle, const char *name);
+WEAK char *dlerror(void);
 WEAK char *getenv(const char *name);
 WEAK long __write(int fd, const void *data, size_t size);
 WEAK int *__errno_location(void);
@@ -43,7 +44,6 @@ struct statx {
 
 struct libc {
   void *(*dlopen)(const char *, int);
-  char *(*dlerror)(void);
   char *(*realpath)(const char *, char *);
   int (*statx)(int, const char *, int, unsigned, struct statx *);
   unsigned long (*getauxval)(unsigned long);
@@ -56,8 +56,7 @@ typedef void register_function(const struct profpass_module *);
 
 /* Fails in a static program, where a loaded library would get a second libc and crash. */
 static bool find_libc(struct libc *libc) {
-  static const char names[] =
-      "dlopen\0dlerror\0realpath\0statx\0getauxval\0geteuid\0getegid\0mmap\0";
+  static const char names[] = "dlopen\0realpath\0statx\0getauxval\0geteuid\0getegid\0mmap\0";
   void **entry = (void **)libc;
   for (const char *name = names; *name; entry++) {
     *entry = dlsym ? dlsym(NULL, name) : NULL;
@@ -140,8 +139,6 @@ static void warn(const char *subject, const char *problem, const char *advice) {
 }
 
 static register_function *find_runtime(const char *built_path) {
-  if (__profpass_register)
-    return __profpass_register;
   struct libc libc;
   if (!find_libc(&libc)) {
     warn("this program", " cannot load libraries, so it runs unprofiled",
@@ -161,7 +158,6 @@ static register_function *find_runtime(const char *built_path) {
     found = load_guarded(&libc, built_path, &built_problem);
   if (!found)
     found = load(&libc, PROFPASS_RUNTIME_FILE);
-  libc.dlerror(); /* the program must not see these failures as its own */
 
   if ((choice_failed || !found) && is_first_warning(&libc))
     warn(choice_failed ? chosen_path : built_path, choice_failed ? chosen_problem : built_problem,
@@ -177,9 +173,13 @@ void __profpass_start(const struct profpass_module *module, const char *built_pa
   int no_errno = 0;
   int *error = __errno_location ? __errno_location() : &no_errno;
   int saved = *error;
-  if (!searched) {
+  if (__profpass_register) {
+    runtime = __profpass_register;
+  } else if (!searched) {
     searched = true;
     runtime = find_runtime(built_path);
+    if (dlerror) /* the program must not take the search's failures for its own */
+      dlerror();
   }
   if (runtime)
     runtime(module);

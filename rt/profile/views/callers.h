@@ -1,0 +1,28 @@
+/* The callers that matter for each site, as derived from its stacks. */
+#ifndef PP_VIEWS_CALLERS_H
+#define PP_VIEWS_CALLERS_H
+
+#include "rt/profile/grid.h"
+
+/* Every member is an int64_t, for pp_sort. */
+struct pp_caller {
+  int64_t site, total_ns, estimated;
+  int64_t wrapped; /* the site's own line says little: its function only passes the call on */
+  struct pp_place place;
+};
+
+/* Fills the view's state with callers, by site and then by falling time. */
+void pp_split_callers(struct pp_report *report);
+/* Whether a caller has enough of its site's time to be told apart. */
+bool pp_caller_matters(int64_t ns, int64_t site_ns);
+/* A frame of a stack; all absent past its end. */
+struct pp_place pp_stack_place(const struct pp_profile *profile, int64_t stack, int64_t depth);
+bool pp_is_somewhere(struct pp_place place);
+/* A site's callers, and their number. */
+const struct pp_caller *pp_callers_of(const struct pp_report *report, int64_t site, size_t *count);
+
+/* The place cell for a row of a site's time: the site's line or, for a wrapper, the lines that its
+ * time came from, as "from halo.c:297,298". */
+void pp_cell_site_place(struct pp_grid *grid, int64_t site);
+
+#endif

@@ -18,6 +18,8 @@ bool pp_caller_matters(int64_t ns, int64_t site_ns);
 /* A frame of a stack; all absent past its end. */
 struct pp_place pp_stack_place(const struct pp_profile *profile, int64_t stack, int64_t depth);
 bool pp_is_somewhere(struct pp_place place);
+/* The stack of an open call; absent if none was taken as it began. */
+int64_t pp_open_stack(const struct pp_profile *profile, const struct pp_open_calls_row *call);
 /* A site's callers, and their number. */
 const struct pp_caller *pp_callers_of(const struct pp_report *report, int64_t site, size_t *count);
 

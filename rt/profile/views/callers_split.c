@@ -43,6 +43,12 @@ struct pp_place pp_stack_place(const struct pp_profile *profile, int64_t stack, 
   return frame ? (struct pp_place){frame->function, frame->file, frame->line} : PP_NOWHERE;
 }
 
+int64_t pp_open_stack(const struct pp_profile *profile, const struct pp_open_calls_row *call) {
+  const struct pp_open_stacks_row *row =
+      PP_FIND(profile, open_stacks, call->rank, call->pid, call->thread, call->depth);
+  return row ? row->stack : PP_ABSENT;
+}
+
 bool pp_is_somewhere(struct pp_place place) {
   return pp_has(place.function) || pp_has(place.file);
 }

@@ -83,7 +83,7 @@ PROFPASS_INLINE_ void profpass_end_scope_(const int64_t *token) {
 /* A region that lasts to the end of the enclosing block, however that is left. */
 #define PROFPASS_SCOPE(name)                                                                       \
   __attribute__((cleanup(profpass_end_scope_), unused)) const int64_t PROFPASS_JOIN_(              \
-      profpass_scope_, __COUNTER__) = profpass_begin_(name, __func__, __FILE__, __LINE__)
+      profpass_scope_, __LINE__) = profpass_begin_(name, __func__, __FILE__, __LINE__)
 #endif
 
 #define PROFPASS_TELL_(op, data, value) ((void)PROFPASS_ASK_(op, data, value))

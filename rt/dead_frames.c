@@ -18,13 +18,20 @@ static void drop_top(struct pp_thread *thread) {
 
 /* An open call of the same site in the same machine frame is either dead or inlined into itself,
  * through a callback. It takes other signs to tell. */
-static bool twin_is_dead(const struct pp_thread *thread) {
+static bool has_dead_twin(const struct pp_thread *thread, uint32_t id) {
+  unsigned twins = 0;
   const struct pp_frame *top = thread->live.top;
-  if (thread->jumping || thread->jumps_unseen)
-    return true;
-  return top - thread->live.frames > MOST_INLINED_TWINS &&
-         top[-MOST_INLINED_TWINS].address == top->address &&
-         top[-MOST_INLINED_TWINS].node->head.id == top->node->head.id;
+  for (const struct pp_frame *open = top; open->address == top->address; open--)
+    twins += open->node->head.id == id;
+  return twins > (thread->jumping || thread->jumps_unseen ? 0 : MOST_INLINED_TWINS);
+}
+
+static bool has_dead_counted_twin(const struct pp_thread *thread, const struct pp_node *node,
+                                  uint32_t id, uintptr_t here) {
+  while (node->parent && node->head.frame == here && node->head.id != id)
+    node = node->parent;
+  return node->head.frame == here && node->head.id == id &&
+         (thread->jumping || thread->jumps_unseen);
 }
 
 /* A signal handler's own stack may lie anywhere, and says nothing of the frames outside it. */
@@ -40,17 +47,16 @@ static bool drop_one(struct pp_thread *thread, uint32_t id, void *frame) {
   struct pp_node *counted = pp_anchor(thread->live.cursor);
   if (counted != pp_anchor(top->node) && counted->parent) {
     uintptr_t address = counted->head.frame;
-    bool twin = address == here && counted->head.id == id;
     if ((address < here && !on_another_stack(address)) ||
-        (twin && (thread->jumping || thread->jumps_unseen))) {
+        has_dead_counted_twin(thread, counted, id, here)) {
       thread->live.cursor = counted->parent == pp_anchor(top->node) ? top->node : counted->parent;
       thread->jumps_unseen = true;
       return true;
     }
   }
-  bool dead = top->address == here ? top->return_address != *(uintptr_t *)frame ||
-                                         (top->node->head.id == id && twin_is_dead(thread))
-                                   : top->address < here && !on_another_stack(top->address);
+  bool dead = top->address == here
+                  ? top->return_address != *(uintptr_t *)frame || has_dead_twin(thread, id)
+                  : top->address < here && !on_another_stack(top->address);
   if (dead)
     drop_top(thread);
   return dead;

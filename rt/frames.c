@@ -99,7 +99,9 @@ void pp_frame_close(struct pp_thread *thread, uint64_t now, enum pp_ending endin
   uint64_t ticks = now - frame->start;
   if (ending == PP_WAS_LOST) {
     node->head.flags |= PP_NODE_ESTIMATED;
-    ticks = (int64_t)ticks < 0 ? 0 : ticks;
+    /* With no probe since its start, nothing is known of its length. */
+    if ((int64_t)ticks <= 0)
+      return;
   }
   if (ticks >= thread->long_ticks && !pp_clock_plausible(ticks)) {
     node->head.flags |= PP_NODE_ESTIMATED;

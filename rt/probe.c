@@ -6,10 +6,10 @@
 
 /* Whether the top frame is still on the machine's stack, judged from a call made at `frame`. */
 static inline bool encloses(const struct pp_frame *top, uintptr_t frame, uintptr_t return_address,
-                            uint32_t id) {
+                            const struct pp_node *node) {
   return PP_LIKELY(top->address > frame) ||
          (top->address == frame && top->return_address == return_address &&
-          top->node->head.id != id);
+          !(node->head.flags & PP_NODE_RECURSIVE));
 }
 
 struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
@@ -23,10 +23,9 @@ struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
   struct pp_node *outer = thread->live.cursor;
   struct pp_node *node = (struct pp_node *)outer->head.kids[site->slot];
   uintptr_t return_address = *(uintptr_t *)frame;
-  uint32_t id = site->id;
-  if (PP_UNLIKELY(node->head.id != id || node->head.calls >= node->plain_until ||
+  if (PP_UNLIKELY(node->head.id != site->id || node->head.calls >= node->plain_until ||
                   top->node != outer || top == thread->last_frame ||
-                  !encloses(top, (uintptr_t)frame, return_address, id))) {
+                  !encloses(top, (uintptr_t)frame, return_address, node))) {
     pp_thread_release(thread);
     return pp_enter_general(site, frame);
   }

@@ -1,0 +1,98 @@
+/* Asks the kernel how long each thread went without a CPU, which cores the process may use, and
+ * which of its threads no probe has seen. */
+#include "rt/locks/locks.h"
+#include "rt/profile/sort.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A thread that lived less is not worth the three system calls. */
+enum { SHORTEST_LIFE_NS = 500000 };
+
+/* Reads digits and the one character after them. Absent if there are none. */
+static int64_t read_number(const char **text) {
+  int64_t number = PP_ABSENT;
+  for (; **text >= '0' && **text <= '9' && number < INT64_MAX / 16; ++*text)
+    number = pp_or_zero(number) * 10 + (**text - '0');
+  *text += **text != 0;
+  return number;
+}
+
+/* The file holds the time on a CPU, the time in a run queue and the number of turns. A kernel that
+ * keeps no such count gives three zeros. */
+static int64_t delay_of(int64_t tid) {
+  char path[64];
+  char text[80];
+  PP_APPEND(&PP_LINE(path), "/proc/self/task/", PP_DECIMAL(tid), "/schedstat");
+  if (!pp_read_text(path, text, sizeof text))
+    return PP_ABSENT;
+  const char *at = text;
+  read_number(&at);
+  int64_t delay = read_number(&at);
+  return read_number(&at) > 0 ? delay : PP_ABSENT;
+}
+
+void pp_delays_thread_ending(struct pp_thread *thread) {
+  if (pp_clock.kind != PP_CLOCK_INJECTED && pp_timing() && !thread->live.epoch &&
+      pp_now() - thread->live.started >= pp_ns_to_ticks(SHORTEST_LIFE_NS))
+    pp_add(&PP_LIVE_ROW(thread, thread_delays, 0, 0, 0)->no_cpu_ns, delay_of(thread->live.tid));
+}
+
+struct census {
+  struct pp_ranking seen; /* grouped by tid */
+  cpu_set_t cores;
+  int64_t unseen;
+};
+
+static void count_task(struct census *census, int64_t tid) {
+  cpu_set_t own = {0};
+  if (syscall(SYS_sched_getaffinity, tid, sizeof own, &own) > 0)
+    CPU_OR(&census->cores, &census->cores, &own);
+  size_t at = pp_ranking_seek(&census->seen, tid);
+  census->unseen += at == census->seen.count || census->seen.at[at].group != tid;
+}
+
+static bool count_tasks(struct census *census) {
+  long directory =
+      syscall(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (directory < 0)
+    return false;
+  _Alignas(struct dirent64) char entries[512];
+  for (long size; (size = syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
+    for (long at = 0; at < size; at += ((const struct dirent64 *)(entries + at))->d_reclen) {
+      const char *name = entries + at + offsetof(struct dirent64, d_name);
+      int64_t tid = read_number(&name);
+      if (pp_has(tid))
+        count_task(census, tid);
+    }
+  }
+  syscall(SYS_close, directory);
+  return true;
+}
+
+void pp_delays_enrich(struct pp_profile *profile) {
+  const struct pp_processes_row *process = PP_AT(profile, processes, 0);
+  if (!process || pp_clock.kind == PP_CLOCK_INJECTED || !pp_timing())
+    return;
+  struct census census = {0};
+  /* The first thread is the program's own, whether or not it ran a probe. */
+  pp_ranking_add(&census.seen, process->pid, 0, 0);
+  PP_EACH_ROW (profile, thread_list, thread) {
+    pp_ranking_add(&census.seen, thread->tid, 0, 0);
+    /* After a reset there is no CPU time, and the kernel's delay would be as wrong. */
+    int64_t delay = !thread->finished && pp_has(thread->cpu_ns) ? delay_of(thread->tid) : PP_ABSENT;
+    if (pp_has(delay))
+      pp_add(&PP_ROW(profile, thread_delays, thread->rank, thread->pid, thread->thread)->no_cpu_ns,
+             delay);
+  }
+  pp_ranking_sort(&census.seen);
+  if (count_tasks(&census) && CPU_COUNT(&census.cores) && !census.seen.failed) {
+    struct pp_process_cores_row *row = PP_ROW(profile, process_cores, process->rank, process->pid);
+    row->cores = CPU_COUNT(&census.cores);
+    row->unseen_threads = census.unseen;
+  }
+  pp_ranking_free(&census.seen);
+}

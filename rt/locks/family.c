@@ -1,0 +1,44 @@
+/* Connects locks and waits to the core. */
+#include "rt/locks/locks.h"
+
+struct pp_locks_process *pp_locks_process;
+
+static void start(void) {
+  pp_locks_process = pp_map_wiped(sizeof *pp_locks_process);
+}
+
+static bool bind_site(struct profpass_site *site, struct pp_hook *hook) {
+  if (!pp_locks_process)
+    return false;
+  if (site->shape == PROFPASS_SHAPE_HOOK)
+    return pp_bind_wait(site, hook);
+  const struct pp_lock_operation *operation =
+      site->shape == PROFPASS_SHAPE_WRAP ? pp_lock_operation_of(site) : NULL;
+  if (operation) {
+    site->binding = operation;
+    PP_PUBLISH(site->wrapper, pp_lock_wrapper(operation, site->symbol));
+  }
+  return false;
+}
+
+/* A table that is taken over may be that of a thread that ended with no word. */
+static void thread_started(struct pp_thread *thread) {
+  if (thread->family[PROFPASS_FAMILY_LOCKS])
+    pp_drop_holds(thread->family[PROFPASS_FAMILY_LOCKS]);
+}
+
+static void thread_ending(struct pp_thread *thread) {
+  thread_started(thread);
+  pp_delays_thread_ending(thread);
+}
+
+static void enrich(struct pp_profile *profile, bool safe) {
+  (void)safe;
+  pp_delays_enrich(profile);
+}
+
+PP_DEFINE_FAMILY(locks) = {.start = start,
+                           .bind = bind_site,
+                           .thread_started = thread_started,
+                           .thread_ending = thread_ending,
+                           .enrich = enrich};

@@ -1,0 +1,222 @@
+/* The hot path: a lock that is free, at a site where this thread has taken it before.
+ *
+ * No clock and no store outside the thread's own table. A lock is counted before it is tried, and
+ * uncounted if that fails, so that the program holds it no longer than it would have. */
+#include "rt/locks/locks.h"
+
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define COLD static __attribute__((noinline))
+
+INLINE struct pp_locker *active_locker(const struct pp_thread *thread) {
+  return PP_LIKELY(thread) ? thread->family[PROFPASS_FAMILY_LOCKS] : NULL;
+}
+
+INLINE bool count(const struct pp_thread *thread, struct pp_locker *locker,
+                  const struct pp_lock_use *use, const void *lock, uint32_t id, bool shared) {
+  struct pp_hold *hold = locker->top + 1;
+  struct pp_held_locks_row *held = hold->row;
+  struct pp_lock_sites_row *row = use->row;
+  int64_t acquisitions = row->acquisitions;
+  if (PP_UNLIKELY(use->cursor != thread->live.cursor || (uint64_t)acquisitions >= use->until ||
+                  !held))
+    return false;
+  row->acquisitions = acquisitions + 1;
+  use->node->head.calls++;
+  locker->top = hold;
+  held->site = id;
+  held->lock = (intptr_t)lock;
+  if (shared)
+    held->shared = true;
+  return true;
+}
+
+INLINE void pop(struct pp_locker *locker, struct pp_hold *hold, bool maybe_shared) {
+  struct pp_held_locks_row *held = hold->row;
+  held->lock = held->site = PP_ABSENT;
+  if (maybe_shared)
+    held->shared = PP_ABSENT;
+  locker->top = hold - 1;
+}
+
+/* Takes back an acquisition that was counted, but not its call. A pause may have begun since. */
+static void uncount(const struct pp_lock_use *use) {
+  struct pp_locker *locker = pp_link->table->family[PROFPASS_FAMILY_LOCKS];
+  pop(locker, locker->top, true);
+  use->row->acquisitions -= use->row->acquisitions > 0;
+}
+
+COLD long lock_slowly(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock) {
+  return pp_acquire(&(struct pp_attempt){site, frame, callee, lock, {lock}, false});
+}
+
+/* What a failed try still needs. In memory, it costs the successful one four stores. */
+struct attempt {
+  struct profpass_site *site;
+  void *frame, *lock;
+  const struct pp_lock_use *use;
+};
+
+COLD long lock_busy(const struct attempt *tried) {
+  const struct pp_lock_operation *operation = tried->site->binding;
+  uncount(tried->use);
+  tried->use->node->head.calls -= tried->use->node->head.calls > 0;
+  return pp_acquire(&(struct pp_attempt){tried->site,
+                                         tried->frame,
+                                         (pp_lock_call *)operation->genuine,
+                                         tried->lock,
+                                         {tried->lock},
+                                         true});
+}
+
+INLINE long try_first(struct profpass_site *site, void *frame, void *lock,
+                      const struct pp_lock_operation *operation, const struct pp_lock_use *use) {
+  struct attempt tried = {site, frame, lock, use};
+  __asm__ volatile("" : "+m"(tried));
+  return PP_LIKELY(operation->try_call(lock) == 0) ? 0 : lock_busy(&tried);
+}
+
+/* The use that counts a lock, if the thread has one: the lock's own, or else the site's pool. */
+INLINE const struct pp_lock_use *known_use(struct pp_locker *locker, uint32_t id, void *lock) {
+  const struct pp_lock_use *use = pp_find_use(locker, id, lock);
+  return use ? use : pp_find_use(locker, id, NULL);
+}
+
+COLD long lock_by_search(struct profpass_site *site, void *frame, pp_lock_call *callee,
+                         void *lock) {
+  const struct pp_lock_operation *operation = site->binding;
+  const struct pp_thread *thread = pp_link->active;
+  struct pp_locker *locker = active_locker(thread);
+  uint32_t id = site->id;
+  const struct pp_lock_use *use = locker ? known_use(locker, id, lock) : NULL;
+  if (!use || !count(thread, locker, use, lock, id, operation->traits & PP_READER))
+    return lock_slowly(site, frame, callee, lock);
+  return try_first(site, frame, lock, operation, use);
+}
+
+INLINE long take(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock,
+                 unsigned traits) {
+  const struct pp_lock_operation *operation = site->binding;
+  const struct pp_thread *thread = pp_link->active;
+  struct pp_locker *locker = active_locker(thread);
+  if (PP_UNLIKELY(!locker || (const void *)callee != operation->genuine ||
+                  ((traits & PP_MUTEX) && !pp_mutex_is_ordinary(lock))))
+    return lock_slowly(site, frame, callee, lock);
+  uint32_t id = site->id;
+  const struct pp_lock_use *use = *pp_use_chain(locker, id, lock);
+  if (PP_UNLIKELY(use->lock != lock || use->id != id))
+    return lock_by_search(site, frame, callee, lock);
+  if (!count(thread, locker, use, lock, id, traits & PP_READER))
+    return lock_slowly(site, frame, callee, lock);
+  return try_first(site, frame, lock, operation, use);
+}
+
+#define WRAPPER(name)                                                                              \
+  static __attribute__((aligned(64))) long name(struct profpass_site *site, void *frame,           \
+                                                pp_lock_call *callee, void *lock)
+
+WRAPPER(lock_mutex) {
+  return take(site, frame, callee, lock, PP_MUTEX);
+}
+
+WRAPPER(lock_exclusive) {
+  return take(site, frame, callee, lock, 0);
+}
+
+WRAPPER(lock_shared) {
+  return take(site, frame, callee, lock, PP_READER);
+}
+
+WRAPPER(try_lock) {
+  const struct pp_lock_operation *operation = site->binding;
+  const struct pp_thread *thread = pp_link->active;
+  struct pp_locker *locker = active_locker(thread);
+  uint32_t id = site->id;
+  const struct pp_lock_use *use = locker ? known_use(locker, id, lock) : NULL;
+  if (!use || !count(thread, locker, use, lock, id, operation->traits & PP_READER))
+    return lock_slowly(site, frame, callee, lock);
+  long result = ((long (*)(void *))(void (*)(void))callee)(lock);
+  if (!pp_lock_was_taken(operation->result, result))
+    uncount(use);
+  return result;
+}
+
+typedef long unlock_call(void *);
+
+/* The clock is read at once, so that a short hold is not made longer by the search for it. */
+INLINE void release_slowly(const void *lock, bool is_mutex) {
+  const struct pp_locker *locker = active_locker(pp_link->active);
+  pp_releasing(lock, is_mutex, locker && (locker->top->flags & PP_HOLD_TIMED) ? pp_now() : 0);
+}
+
+COLD long unlock_slowly(unlock_call *callee, void *lock, bool is_mutex) {
+  release_slowly(lock, is_mutex);
+  return callee(lock);
+}
+
+/* False if there is more to do than to forget the newest hold. */
+INLINE bool release(const void *lock, bool is_mutex) {
+  struct pp_locker *locker = active_locker(pp_link->active);
+  if (PP_UNLIKELY(!locker))
+    return false;
+  struct pp_hold *hold = locker->top;
+  if (PP_UNLIKELY(hold->row->lock != (intptr_t)lock || hold->flags ||
+                  (is_mutex ? pp_mutex_has_sleepers(lock) : pp_board_has_waiters(lock))))
+    return false;
+  pop(locker, hold, !is_mutex);
+  return true;
+}
+
+static __attribute__((aligned(64))) long unlock_mutex(struct profpass_site *site, void *frame,
+                                                      unlock_call *callee, void *lock) {
+  (void)site, (void)frame;
+  return PP_LIKELY(release(lock, true)) ? callee(lock) : unlock_slowly(callee, lock, true);
+}
+
+static __attribute__((aligned(64))) long unlock_other(struct profpass_site *site, void *frame,
+                                                      unlock_call *callee, void *lock) {
+  (void)site, (void)frame;
+  return PP_LIKELY(release(lock, false)) ? callee(lock) : unlock_slowly(callee, lock, false);
+}
+
+/* A call with fewer arguments leaves the last registers unset, and they are only passed on. */
+static long lock_with_arguments(struct profpass_site *site, void *frame, pp_lock_call *callee,
+                                void *lock, void *second, void *third) {
+  return pp_acquire(&(struct pp_attempt){site, frame, callee, lock, {lock, second, third}, false});
+}
+
+static long enter_critical(struct profpass_site *site, void *frame, pp_lock_call *callee,
+                           void *place, void *thread, void *name) {
+  return pp_acquire(&(struct pp_attempt){site, frame, callee, name, {place, thread, name}, false});
+}
+
+static long enter_critical_with_hint(struct profpass_site *site, void *frame, pp_lock_call *callee,
+                                     void *place, void *thread, void *name, uint32_t hint) {
+  return pp_acquire(&(struct pp_attempt){
+      site, frame, callee, name, {place, thread, name, (void *)(uintptr_t)hint}, false});
+}
+
+static long leave_critical(struct profpass_site *site, void *frame, pp_lock_call *callee,
+                           void *place, void *thread, void *name) {
+  (void)site, (void)frame;
+  if (!release(name, false))
+    release_slowly(name, false);
+  return callee(place, thread, name, NULL);
+}
+
+const void *pp_lock_wrapper(const struct pp_lock_operation *operation, const char *symbol) {
+  bool is_mutex = operation->traits & PP_MUTEX;
+  if (operation->traits & PP_CRITICAL) {
+    if (operation->role == PP_UNLOCKS)
+      return leave_critical;
+    return strstr(symbol, "with_hint") ? (void *)enter_critical_with_hint : (void *)enter_critical;
+  }
+  if (operation->role == PP_UNLOCKS)
+    return is_mutex ? unlock_mutex : unlock_other;
+  if (operation->role == PP_TRIES)
+    return try_lock;
+  if (!operation->genuine)
+    return lock_with_arguments;
+  return is_mutex ? lock_mutex : operation->traits & PP_READER ? lock_shared : lock_exclusive;
+}

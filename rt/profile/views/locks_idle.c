@@ -1,0 +1,105 @@
+/* Shows the waits that are not contention: barriers, and idling. */
+#include "rt/profile/sections.h"
+#include "rt/profile/views/locks.h"
+
+static void show_barrier(struct pp_grid *grid, const struct pp_ranking *arrivals, size_t first,
+                         size_t end) {
+  struct pp_report *report = grid->report;
+  const struct pp_barrier_arrivals_row *last =
+      PP_AT(report->profile, barrier_arrivals, arrivals->at[first].row);
+  const struct pp_sites_row *site = PP_AT(report->profile, sites, last->site);
+  int64_t rounds = 0;
+  int64_t imbalance_ns = PP_ABSENT;
+  for (size_t i = first; i < end; i++) {
+    const struct pp_barrier_arrivals_row *row =
+        PP_AT(report->profile, barrier_arrivals, arrivals->at[i].row);
+    pp_add(&rounds, row->came_last);
+    pp_add(&imbalance_ns, row->imbalance_ns);
+  }
+  pp_cells_site(grid, last->site);
+  pp_cell_count(grid, rounds);
+  pp_cell_time(grid, site ? site->total_ns : PP_ABSENT, false);
+  pp_cell_time(grid, imbalance_ns, false);
+  struct pp_text *who = pp_fresh_words(report);
+  pp_put_thread(report, who, last->rank, last->pid, last->thread);
+  pp_cell(grid, "%s, in %s", pp_text_string(who), pp_percent(last->came_last, rounds));
+}
+
+static void show_barriers(struct pp_report *report, const struct pp_ranking *arrivals) {
+  struct pp_ranking barriers = {0}; /* where each site starts in `arrivals` */
+  for (size_t i = 0; i < arrivals->count; i++)
+    if (!i || arrivals->at[i].group != arrivals->at[i - 1].group)
+      pp_ranking_add(&barriers, 0, arrivals->at[i].cost, (int64_t)i);
+  pp_ranking_sort(&barriers);
+
+  size_t shown = pp_rows_to_show(report, barriers.count);
+  struct pp_grid grid;
+  pp_gap(report);
+  pp_grid_begin(&grid, report, "?<barrier|[at|rounds|wait|imbalance|<came last");
+  for (size_t i = 0; i < barriers.count; i++) {
+    size_t first = (size_t)barriers.at[i].row;
+    size_t end = first;
+    while (end < arrivals->count && arrivals->at[end].group == arrivals->at[first].group)
+      end++;
+    pp_claim(report, arrivals->at[first].group);
+    if (i < shown)
+      show_barrier(&grid, arrivals, first, end);
+  }
+  pp_grid_end(&grid);
+  pp_more_rows(report, barriers.count - shown, PP_ABSENT);
+  report->out.failed |= !pp_ranking_free(&barriers);
+}
+
+static bool has_barrier_row(const struct pp_ranking *arrivals, int64_t site) {
+  size_t at = pp_ranking_seek(arrivals, site);
+  return at < arrivals->count && arrivals->at[at].group == site;
+}
+
+static void show_idle(struct pp_report *report, const struct pp_ranking *arrivals) {
+  enum { MOST_ON_ONE_SCREEN = 5 };
+  struct pp_ranking sites = {0};
+  pp_rank_sites(report, PP_ORDER_DEFAULT, false, &sites);
+  size_t count = 0;
+  for (size_t i = 0; i < sites.count; i++)
+    if (pp_site_idles(report, sites.at[i].row) && !has_barrier_row(arrivals, sites.at[i].row))
+      sites.at[count++] = sites.at[i];
+  bool brief = report->options.level == 1 && !report->options.top && count > MOST_ON_ONE_SCREEN + 1;
+  size_t shown = pp_rows_to_show(report, brief ? MOST_ON_ONE_SCREEN : count);
+
+  int64_t rest_ns = PP_ABSENT;
+  struct pp_grid grid;
+  pp_gap(report);
+  pp_grid_begin(&grid, report, "<idle, not contention|[at|calls|total|?p50|?max");
+  for (size_t i = 0; i < count; i++) {
+    int64_t site = sites.at[i].row;
+    const struct pp_sites_row *row = PP_AT(report->profile, sites, site);
+    pp_claim(report, site);
+    if (i >= shown) {
+      pp_add(&rest_ns, row->total_ns);
+      continue;
+    }
+    pp_cells_site(&grid, site);
+    pp_cell_count(&grid, row->calls);
+    pp_cell_time(&grid, row->total_ns,
+                 pp_has(row->total_ns) && pp_estimated(report, row->estimated));
+    pp_cell_time(&grid, pp_site_facts(report, site).p50_ns, false);
+    pp_cell_time(&grid, row->max_ns, false);
+  }
+  pp_grid_end(&grid);
+  pp_more_rows(report, count - shown, rest_ns);
+  report->out.failed |= !pp_ranking_free(&sites);
+}
+
+void pp_show_waits(struct pp_report *report) {
+  const struct pp_profile *profile = report->profile;
+  struct pp_ranking arrivals = {0}; /* by site, the latest thread first */
+  PP_EACH_ROW (profile, barrier_arrivals, row)
+    if (pp_has(row->site))
+      pp_ranking_add(&arrivals, row->site,
+                     pp_has(row->imbalance_ns) ? row->imbalance_ns : row->came_last,
+                     row - PP_AT(profile, barrier_arrivals, 0));
+  pp_ranking_sort(&arrivals);
+  show_barriers(report, &arrivals);
+  show_idle(report, &arrivals);
+  report->out.failed |= !pp_ranking_free(&arrivals);
+}

@@ -81,13 +81,22 @@ static const struct scenario {
     {"parent", childless_loop, parent_loop, NULL, CALLS / CHILDREN},
 };
 
+// CPU time, so that a spell without a core does not pass for work.
+static double cpu_ns(bench_loop *loop, long calls) {
+  struct timespec start, end;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+  loop(calls);
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
+  return (double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec);
+}
+
 static void run(const struct scenario *scenario) {
   double plain_ns = 0;
   double probed_ns = 0;
   length_of = scenario->length_of;
   for (batch = 0; batch < BATCHES; batch++) {
-    plain_ns += bench_batch(scenario->plain, scenario->calls) * (double)scenario->calls;
-    probed_ns += bench_batch(scenario->probed, scenario->calls) * (double)scenario->calls;
+    plain_ns += cpu_ns(scenario->plain, scenario->calls);
+    probed_ns += cpu_ns(scenario->probed, scenario->calls);
   }
   printf("%.0f %.0f\n", plain_ns, probed_ns);
 }

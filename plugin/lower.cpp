@@ -48,6 +48,11 @@ bool suitsInlineProbes(Function &function) {
   return !coroutineBegin(function);
 }
 
+Value *callEnter(Builder &builder, CallInst &probe) {
+  return callLink(builder, offsetof(profpass_link, enter), probe.getType(),
+                  {probe.getArgOperand(0), frameAddress(builder)});
+}
+
 // Builds the branches that replace one placeholder, which is left at the start of `done`.
 class Expansion {
 public:
@@ -70,7 +75,7 @@ public:
     };
     Value *id = loadSiteId(builder, probe.getArgOperand(0));
     arrive(builder.getInt64(0), builder.getInt64(0));
-    require(builder.CreateIsNotNull(id), done, false);
+    require(builder.CreateIsNotNull(id), done);
     if (inlined) {
       BasicBlock *slow = newBlock("profpass.slow");
       Counted counted = countCall(probe, id, slow);
@@ -79,7 +84,7 @@ public:
       builder.CreateBr(done);
       builder.SetInsertPoint(slow);
     }
-    Value *entry = callEnter(probe);
+    Value *entry = callEnter(builder, probe);
     arrive(builder.CreateExtractValue(entry, 0), builder.CreateExtractValue(entry, 1));
     builder.CreateBr(done);
 
@@ -92,7 +97,7 @@ public:
   void leave(CallInst &probe, bool inlined) {
     Value *token = builder.CreateExtractValue(probe.getArgOperand(0), 0);
     Value *outer = builder.CreateExtractValue(probe.getArgOperand(0), 1);
-    require(builder.CreateIsNotNull(token), done, false);
+    require(builder.CreateIsNotNull(token), done);
     if (inlined) {
       BasicBlock *slow = newBlock("profpass.slow");
       Value *thread = loadThread();
@@ -151,7 +156,7 @@ public:
     if (timedCopy) {
       jumpTo(*timedCopy);
     } else {
-      Value *entry = callEnter(enter);
+      Value *entry = callEnter(builder, enter);
       runBody();
       Value *token = builder.CreateExtractValue(entry, 0);
       require(builder.CreateIsNotNull(token), done);
@@ -257,11 +262,6 @@ private:
     builder.CreateRet(call->getType()->isVoidTy() ? nullptr : call);
   }
 
-  Value *callEnter(CallInst &probe) {
-    return callLink(builder, offsetof(profpass_link, enter), probe.getType(),
-                    {probe.getArgOperand(0), frameAddress(builder)});
-  }
-
   void callLeave(Value *token, Value *outer) {
     callLink(builder, offsetof(profpass_link, leave), builder.getVoidTy(), {token, outer});
   }
@@ -300,8 +300,6 @@ SmallVector<CallInst *, 8> callsTo(Function &function, StringRef name) {
   return calls;
 }
 
-void lowerFunction(Function &function, bool inlined);
-
 // If the probes enclose all of the function, returns a copy with only the out-of-line probes.
 // Without it, the function would save registers for the timed way's calls on every way.
 Function *makeTimedCopy(CallInst &enter, CallInst &leave) {
@@ -321,7 +319,13 @@ Function *makeTimedCopy(CallInst &enter, CallInst &leave) {
   copy->setComdat(function.getComdat());
   copy->removeFnAttr(Attribute::AlwaysInline);
   copy->addFnAttr(Attribute::NoInline);
-  lowerFunction(*copy, false);
+  // The original has tested the site's id already.
+  auto &copiedEnter = *cast<CallInst>(mapping[&enter]);
+  Builder builder(&copiedEnter);
+  copiedEnter.replaceAllUsesWith(callEnter(builder, copiedEnter));
+  copiedEnter.eraseFromParent();
+  auto &copiedLeave = *cast<CallInst>(mapping[&leave]);
+  Expansion(copiedLeave).leave(copiedLeave, false);
   return copy;
 }
 

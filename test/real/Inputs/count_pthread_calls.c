@@ -13,10 +13,7 @@
   X(pthread_create)                                                                                \
   X(pthread_join)                                                                                  \
   X(pthread_mutex_lock)                                                                            \
-  X(pthread_mutex_unlock)                                                                          \
-  X(pthread_cond_wait)                                                                             \
-  X(pthread_cond_signal)                                                                           \
-  X(pthread_cond_broadcast)
+  X(pthread_cond_wait)
 
 // None of these has more than four arguments, and each is a pointer or an integer.
 typedef int call(void *, void *, void *, void *);

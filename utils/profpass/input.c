@@ -1,6 +1,7 @@
 /* Tells profiles from live files, and reads either. */
 #include "utils/profpass/input.h"
 
+#include "utils/profpass/addresses.h"
 #include "utils/profpass/cli.h"
 
 #include <dirent.h>
@@ -105,8 +106,12 @@ static bool read_live(struct pp_input *input, struct pp_profile *profile,
 
 bool pp_input_read(struct pp_input *input, bool peek, struct pp_profile *profile,
                    struct pp_read_error *error) {
-  if (input->live)
-    return read_live(input, profile, error);
+  if (input->live) {
+    bool ok = read_live(input, profile, error);
+    if (ok && !peek)
+      pp_name_live_addresses(profile);
+    return ok;
+  }
   FILE *file = fdopen(input->descriptor, "r");
   if (!file)
     return fail(error, strerror(errno), false);

@@ -2,12 +2,46 @@
 #include "rt/core.h"
 #include "rt/profile/hash.h"
 
-/* Fills empty `kids` slots, so that the probe needs no test for null. No site has its id. */
-struct pp_node pp_no_node = {.head.id = PP_ID_PENDING - 1};
+/* Fills the empty slots of caches, so that the probe needs no test for null. No site has its id. */
+static struct pp_node no_node = {.head.id = PP_ID_PENDING - 1};
 
-void pp_node_start(struct pp_node *node) {
+static struct pp_node *no_callees[1] = {&no_node};
+
+enum { CACHE_LINE = 64, FIRST_CALLEES = 4, MOST_CALLEES = 4096 };
+
+struct pp_node *pp_node_new(struct pp_thread *thread) {
+  /* An odd number of lines apart, so that the nodes' first lines spread over the whole cache. */
+  size_t lines = (sizeof(struct pp_node) + 2 * CACHE_LINE - 1) / CACHE_LINE | 1;
+  char *memory = pp_thread_alloc(thread, lines * CACHE_LINE);
+  if (!memory)
+    return NULL;
+  struct pp_node *node = (struct pp_node *)(memory + (-(uintptr_t)memory & (CACHE_LINE - 1)));
   for (unsigned i = 0; i < PROFPASS_NODE_SLOTS; i++)
-    node->head.kids[i] = &pp_no_node.head;
+    node->head.kids[i] = &no_node.head;
+  node->callees = no_callees;
+  return node;
+}
+
+static void widen_callees(struct pp_thread *thread, struct pp_node *outer) {
+  uint32_t count = outer->callee_mask ? 2 * (outer->callee_mask + 1) : FIRST_CALLEES;
+  struct pp_node **callees = pp_thread_alloc(thread, count * sizeof(struct pp_node *));
+  if (!callees)
+    return;
+  for (uint32_t i = 0; i < count; i++)
+    callees[i] = outer->callees[i & outer->callee_mask];
+  PP_PUBLISH(outer->callees, callees);
+  PP_PUBLISH(outer->callee_mask, count - 1);
+  outer->callee_misses = 0;
+}
+
+/* The cache doubles when it has missed twice as often as it has slots, so a caller pays for its
+ * memory with calls. Ids are dense, so it soon stops missing. */
+void pp_remember_callee(struct pp_thread *thread, struct pp_node *node) {
+  struct pp_node *outer = thread->live.cursor;
+  if (++outer->callee_misses > 2 * outer->callee_mask && outer->callee_mask + 1 < MOST_CALLEES)
+    widen_callees(thread, outer);
+  if (outer->callee_mask)
+    outer->callees[node->head.id & outer->callee_mask] = node;
 }
 
 static uint64_t hash_key(const struct pp_node *parent, uint32_t caller, uint32_t id) {
@@ -48,14 +82,13 @@ struct pp_node *pp_context(struct pp_thread *thread, uint32_t id) {
       !pp_site_record(id))
     return NULL;
   struct pp_timings *timings = pp_timings_of(thread, id);
-  node = timings ? pp_thread_alloc(thread, sizeof *node) : NULL;
+  node = timings ? pp_node_new(thread) : NULL;
   if (!node)
     return NULL;
 
   bool recursive = is_open(parent, id);
   bool may_sample =
       pp_settings.mode == PP_MODE_AUTO && pp_site_name(id)->kind == PROFPASS_KIND_FUNCTION;
-  pp_node_start(node);
   node->head.id = id;
   node->head.flags = (recursive ? PP_NODE_RECURSIVE : 0) | (may_sample ? PP_NODE_MAY_SAMPLE : 0);
   node->timings = timings;

@@ -91,8 +91,13 @@ void pp_threads_interrupt(void);
 void pp_threads_take_stock(void);
 
 /* contexts.c */
-extern struct pp_node pp_no_node;
-void pp_node_start(struct pp_node *node);
+struct pp_node *pp_node_new(struct pp_thread *thread);
+/* Caches a context under the thread's cursor. */
+void pp_remember_callee(struct pp_thread *thread, struct pp_node *node);
+/* The result is the right one only if it has that id. */
+static inline struct pp_node *pp_cached_callee(const struct pp_node *outer, uint32_t id) {
+  return outer->callees[id & outer->callee_mask];
+}
 struct pp_node *pp_find_context(const struct pp_thread *thread, uint32_t id);
 /* Counts a call that no table can take. */
 void pp_count_untimed(uint32_t id, enum pp_loss why);
@@ -131,6 +136,20 @@ void pp_frame_close(struct pp_thread *thread, uint64_t now, enum pp_ending endin
 struct pp_frame *pp_frame_expose(struct pp_thread *thread, uint64_t token, uint64_t now);
 /* The clock, or 0 in `count` mode. */
 uint64_t pp_probe_time(void);
+
+/* Opens a call that is only counted, as the inline probe does, and lets that probe find the next.
+ */
+static inline struct profpass_entry pp_enter_counted(struct pp_thread *thread, struct pp_node *node,
+                                                     const struct profpass_site *site,
+                                                     void *frame) {
+  struct pp_node *outer = thread->live.cursor;
+  outer->head.kids[site->slot] = &node->head;
+  node->head.calls++;
+  node->head.frame = (uintptr_t)frame;
+  PP_FENCE();
+  thread->live.cursor = node;
+  return (struct profpass_entry){(uintptr_t)node, (uintptr_t)outer};
+}
 
 struct profpass_entry pp_enter_claimed(struct pp_thread *thread, struct profpass_site *site,
                                        void *frame);

@@ -149,10 +149,9 @@ struct pp_frame *pp_frame_expose(struct pp_thread *thread, uint64_t token, uint6
   return frame;
 }
 
-static struct pp_node *context_for(struct pp_thread *thread, struct profpass_site *site,
-                                   uint32_t id, void *frame) {
+static struct pp_node *context_for(struct pp_thread *thread, uint32_t id, void *frame) {
   pp_drop_dead_frames(thread, id, frame);
-  struct pp_node *node = (struct pp_node *)thread->live.cursor->head.kids[site->slot];
+  struct pp_node *node = pp_cached_callee(thread->live.cursor, id);
   if (node->head.id == id)
     return node;
   node = pp_find_context(thread, id);
@@ -161,7 +160,7 @@ static struct pp_node *context_for(struct pp_thread *thread, struct profpass_sit
     node = pp_context(thread, id);
   }
   if (node)
-    thread->live.cursor->head.kids[site->slot] = &node->head;
+    pp_remember_callee(thread, node);
   return node;
 }
 
@@ -170,15 +169,9 @@ struct profpass_entry pp_enter_claimed(struct pp_thread *thread, struct profpass
   uint32_t id = pp_recording() ? pp_site_id(site) : 0;
   if (!id)
     return (struct profpass_entry){0};
-  struct pp_node *node = thread ? context_for(thread, site, id, frame) : NULL;
-  if (node && node->head.calls < node->head.until) {
-    struct pp_node *outer = thread->live.cursor;
-    node->head.calls++;
-    node->head.frame = (uintptr_t)frame;
-    PP_FENCE();
-    thread->live.cursor = node;
-    return (struct profpass_entry){(uintptr_t)node, (uintptr_t)outer};
-  }
+  struct pp_node *node = thread ? context_for(thread, id, frame) : NULL;
+  if (node && node->head.calls < node->head.until)
+    return pp_enter_counted(thread, node, site, frame);
 
   struct pp_frame *opened = node ? pp_frame_prepare(thread, node, frame, 1) : NULL;
   if (!opened) {

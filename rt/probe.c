@@ -12,6 +12,20 @@ static inline bool encloses(const struct pp_frame *top, uintptr_t frame, uintptr
           !(node->head.flags & PP_NODE_RECURSIVE));
 }
 
+/* Most often, a counted call that the inline probe's smaller cache did not hold. */
+static __attribute__((noinline)) struct profpass_entry enter_otherwise(struct profpass_site *site,
+                                                                       void *frame,
+                                                                       struct pp_thread *thread,
+                                                                       struct pp_node *node) {
+  if (node->head.id != site->id || node->head.calls >= node->head.until) {
+    pp_thread_release(thread);
+    return pp_enter_general(site, frame);
+  }
+  struct profpass_entry entry = pp_enter_counted(thread, node, site, frame);
+  pp_thread_release(thread);
+  return entry;
+}
+
 struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
   struct pp_thread *thread = pp_link->active;
   if (PP_UNLIKELY(!thread || thread->busy))
@@ -21,13 +35,13 @@ struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
 
   struct pp_frame *top = thread->live.top;
   struct pp_node *outer = thread->live.cursor;
-  struct pp_node *node = (struct pp_node *)outer->head.kids[site->slot];
+  uint32_t id = site->id;
+  struct pp_node *node = pp_cached_callee(outer, id);
   uintptr_t return_address = *(uintptr_t *)frame;
-  if (PP_UNLIKELY(node->head.id != site->id || node->head.calls >= node->plain_until ||
+  if (PP_UNLIKELY(node->head.id != id || node->head.calls >= node->plain_until ||
                   top->node != outer || top == thread->last_frame ||
                   !encloses(top, (uintptr_t)frame, return_address, node))) {
-    pp_thread_release(thread);
-    return pp_enter_general(site, frame);
+    return enter_otherwise(site, frame, thread, node);
   }
 
   uint64_t token = thread->token += PP_TOKEN_STEP;

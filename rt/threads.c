@@ -136,11 +136,10 @@ static struct pp_thread *make_table(void) {
   if ((uintptr_t)free_link % LINK_BLOCK == 0)
     free_link = pp_map_wiped(LINK_BLOCK);
   struct pp_thread *thread = free_link ? pp_store_alloc(sizeof *thread) : NULL;
-  struct pp_node *root = thread ? pp_thread_alloc(thread, sizeof *root) : NULL;
+  struct pp_node *root = thread ? pp_node_new(thread) : NULL;
   struct pp_frame *frames = root ? pp_thread_alloc(thread, FIRST_FRAMES * sizeof *frames) : NULL;
   if (!frames)
     return NULL;
-  pp_node_start(root);
   frames[0] = (struct pp_frame){.node = root, .address = UINTPTR_MAX, .token = UINT64_MAX};
   thread->live.root = thread->live.cursor = thread->last_node = root;
   thread->live.frames = thread->live.top = frames;

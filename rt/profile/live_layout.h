@@ -9,6 +9,7 @@
 
 #include "profpass/abi.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -74,11 +75,19 @@ enum pp_node_flag { PP_NODE_RECURSIVE = 1, PP_NODE_ESTIMATED = 2, PP_NODE_MAY_SA
  * a site's total is the sum over its other nodes, and its self time is what flows in less what
  * flows out. */
 struct pp_node {
-  struct profpass_node head;
-  uint64_t plain_until; /* calls below this number may take the hot path */
-  int64_t ticks;        /* the inclusive time of `covered` calls */
-  uint64_t covered;
-  struct pp_timings *timings;
+  /* A call that makes no others touches only this first cache line. */
+  union {
+    struct profpass_node head;
+    struct {
+      char in_head[offsetof(struct profpass_node, reserved)];
+      uint64_t plain_until; /* calls below this number may take the hot path */
+      int64_t ticks;        /* the inclusive time of `covered` calls */
+      uint64_t covered;
+      struct pp_timings *timings;
+    };
+  };
+  struct pp_node **callees; /* like `kids`, but by id, and it grows; never null */
+  uint32_t callee_mask, callee_misses;
   struct pp_node *parent, *next;
   uint32_t caller, number, depth;
   uint32_t period; /* the mean distance between samples; 0 while every call is timed */

@@ -1,6 +1,8 @@
 /* Lays out tables and lines within the report's width. */
 #include "rt/profile/grid.h"
 
+#include "rt/profile/views/callers.h"
+
 #include <string.h>
 
 enum { GUTTER = 2, ELLIPSIS = 3, ROOMY_TEXT = 28, LEAST_TEXT = 10 };
@@ -132,7 +134,7 @@ void pp_cell_place(struct pp_grid *grid, struct pp_place place) {
 
 void pp_cells_site(struct pp_grid *grid, int64_t site) {
   pp_cell_text(grid, pp_site_name(grid->report, site));
-  pp_cell_place(grid, pp_site_place(grid->report, site));
+  pp_cell_site_place(grid, site);
 }
 
 static bool fits(const struct pp_grid *grid, int text_width) {

@@ -2,9 +2,10 @@
 #include "rt/profile/grid.h"
 #include "rt/profile/hash.h"
 #include "rt/profile/sections.h"
+#include "rt/profile/views/callers.h"
 
 /* Rank, pid and thread stand together in every table that has them. */
-enum { THREAD_KEYS = 3, OUTER_CALLS = 4 };
+enum { THREAD_KEYS = 3, OUTER_CALLS = 4, OUTER_FRAMES = 3 };
 
 static int compare_keys(const int64_t *a, const int64_t *b, unsigned count) {
   for (unsigned i = 0; i < count; i++)
@@ -163,6 +164,24 @@ static size_t group_end(const struct pp_ranking *threads, size_t first) {
   return end;
 }
 
+/* The lines that led to a call, if its stack was taken, and then the open calls around it. */
+static void put_way_in(const struct stacks *stacks, struct pp_text *out, int64_t inner) {
+  struct pp_report *report = stacks->report;
+  int64_t stack = pp_open_stack(report->profile, call_at(stacks, inner));
+  for (int64_t depth = 0; depth < OUTER_FRAMES; depth++) {
+    struct pp_place place = pp_stack_place(report->profile, stack, depth);
+    if (pp_is_somewhere(place))
+      pp_print(out, "%s%s", depth ? " < " : "",
+               place.line > 0 ? pp_at(report, place) : pp_string(report, place.function));
+  }
+  const char *joint = out->bytes.size ? ", within " : "";
+  for (int64_t up = 1; up <= OUTER_CALLS + 1 && same_thread(stacks, inner, inner - up); up++) {
+    pp_print(out, "%s%s", up > 1 ? " < " : joint, up > OUTER_CALLS ? "..." : "");
+    if (up <= OUTER_CALLS)
+      put_call(report, out, call_at(stacks, inner - up));
+  }
+}
+
 static void show_group(struct pp_grid *grid, const struct stacks *stacks, size_t first,
                        int64_t longest_ns) {
   struct pp_report *report = grid->report;
@@ -173,13 +192,8 @@ static void show_group(struct pp_grid *grid, const struct stacks *stacks, size_t
   pp_cell_text(grid, pp_text_string(&report->scratch));
   pp_cell_place(grid, pp_site_place(report, call_at(stacks, inner)->site));
   pp_cell_time(grid, longest_ns, false);
-  struct pp_text *outer = fresh_scratch(report);
-  for (int64_t up = 1; up <= OUTER_CALLS + 1 && same_thread(stacks, inner, inner - up); up++) {
-    pp_print(outer, "%s%s", up > 1 ? " < " : "", up > OUTER_CALLS ? "..." : "");
-    if (up <= OUTER_CALLS)
-      put_call(report, outer, call_at(stacks, inner - up));
-  }
-  pp_cell_text(grid, pp_text_string(outer));
+  put_way_in(stacks, fresh_scratch(report), inner);
+  pp_cell_text(grid, pp_text_string(&report->scratch));
 }
 
 static void find_stacks(struct stacks *stacks) {
@@ -191,7 +205,8 @@ static void find_stacks(struct stacks *stacks) {
   uint64_t hash = 0;
   for (int64_t i = 0; i < (int64_t)stacks->calls.count; i++) {
     const struct pp_open_calls_row *call = call_at(stacks, i);
-    hash = pp_hash_words(hash, (const int64_t[]){call->site, call->repeats}, 2);
+    int64_t stack = pp_open_stack(profile, call);
+    hash = pp_hash_words(hash, (const int64_t[]){call->site, call->repeats, stack}, 3);
     if (!same_thread(stacks, i, i + 1)) {
       pp_ranking_add(&stacks->threads, (int64_t)hash, 0, i);
       hash = 0;

@@ -24,6 +24,10 @@ static inline bool pp_budget_allows(const struct pp_budget *budget, uint64_t pai
   return paid <= now + budget->advance;
 }
 
+static inline void pp_budget_pay(uint64_t *paid, uint64_t now, uint64_t time) {
+  *paid = (*paid > now ? *paid : now) + time;
+}
+
 /* The time that a call's stack stands for, or 0 if it is not to be taken. Sets `sampled` if the
  * call is not paid for by the first share. */
 static inline uint64_t pp_budget_weigh(struct pp_budget *budget, uint64_t length, uint64_t now,

@@ -125,7 +125,7 @@ static void pay(struct pp_thread *thread, struct pp_budget *budget, uint64_t sta
   uint64_t cost = pp_budget_learn(budget, cost_clock() - start);
   thread->live.extra_ticks += cost;
   if (paid)
-    *paid = (*paid > start ? *paid : start) + cost * earns;
+    pp_budget_pay(paid, start, cost * earns);
 }
 
 void pp_callers_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks) {

@@ -152,6 +152,11 @@ static bool does_one_thing(const struct splitter *s, bool is_lock) {
   return true;
 }
 
+static bool has_several_callers(struct splitter *s) {
+  group_paths(s, true);
+  return s->groups.count && s->groups.at[0].group != s->groups.at[s->groups.count - 1].group;
+}
+
 /* A lock's wrapper returns with it held. Any other is known by being called from several lines, or
  * by the company that it keeps. */
 static bool is_wrapper(struct splitter *s, bool among_wrappers) {
@@ -163,13 +168,18 @@ static bool is_wrapper(struct splitter *s, bool among_wrappers) {
     return false;
   if (is_lock)
     return s->paths[0].row->releases == 0;
-  group_paths(s, true);
-  return (s->groups.count && s->groups.at[0].group != s->groups.at[s->groups.count - 1].group) ||
-         (among_wrappers && is_elsewhere(s, place_of(s, s->paths, s->paths[0].first)));
+  const struct path *dearest = s->paths;
+  bool near = dearest->depth <= WRAPPER_LAYERS;
+  bool elsewhere = is_elsewhere(s, place_of(s, dearest, dearest->depth));
+  return (has_several_callers(s) && (dearest->depth == dearest->first || (near && elsewhere))) ||
+         (among_wrappers && is_elsewhere(s, place_of(s, dearest, dearest->first)));
 }
 
-/* In a file of wrappers, one may call another. */
+/* In a file of wrappers, one may call another. But a wrapper that mostly serves several lines of its
+ * own file shares that file with the program's logic. */
 static void leave_wrapper_file(struct splitter *s) {
+  if (has_several_callers(s) && !is_elsewhere(s, place_of(s, s->paths, 0)))
+    return;
   for (struct path *path = s->paths; path < s->paths + s->count; path++)
     for (int64_t depth = WRAPPER_LAYERS; depth >= 0; depth--)
       if (is_elsewhere(s, place_of(s, path, depth)))
@@ -212,9 +222,8 @@ static void split_sites(struct splitter *s) {
         file < s->wrapper_files.count && s->wrapper_files.at[file].group == s->site->file;
     if (among_wrappers)
       leave_wrapper_file(s);
-    bool wrapped = is_wrapper(s, among_wrappers);
     find_parting(s);
-    add_callers(s, wrapped);
+    add_callers(s, is_wrapper(s, among_wrappers));
   }
 }
 

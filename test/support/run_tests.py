@@ -21,9 +21,10 @@ def in_build(name, build):
     sys.exit(f"lit-run: no test or folder '{name}' under {TESTS}")
 
 
-def lacks_only_a_gpu(reason):
+def may_skip(reason):
+    """Whether all that a test lacks is what no package can supply."""
     features = reason.partition("unavailable features: ")[2].strip().split(", ")
-    return all(re.fullmatch(r"gpu(-[\w-]+)?", feature) for feature in features)
+    return all(re.fullmatch(r"gpu(-[\w-]+)?|root|namespaces", feature) for feature in features)
 
 
 def summarise(results, strict):
@@ -37,9 +38,9 @@ def summarise(results, strict):
         elif result["code"] != "UNSUPPORTED":
             failed += 1
             print(f"failed: {name}")
-        elif strict and not lacks_only_a_gpu(reason):
+        elif strict and not may_skip(reason):
             failed += 1
-            print(f"failed: {name} was skipped, which only a GPU test may be: {reason}")
+            print(f"failed: {name} was skipped, though it needs no GPU or privilege: {reason}")
         else:
             skipped += 1
             print(f"skipped: {name}: {reason}")
@@ -55,7 +56,7 @@ def main():
         allow_abbrev=False,
     )
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--strict", action="store_true", help="fail any skip but a GPU test's")
+    parser.add_argument("--strict", action="store_true", help="fail any skip that is avoidable")
     parser.add_argument("-j", default=str(len(os.sched_getaffinity(0))), help="tests at a time")
     parser.add_argument("paths", nargs="*", help="tests or folders; the default is all")
     options, for_lit = parser.parse_known_intermixed_args()

@@ -36,11 +36,13 @@ struct pp_command {
 };
 
 /* A new subcommand is a file that defines pp_NAME_command, and its name here. */
-#define PP_COMMANDS(X) X(report) X(top) X(runs) X(clean) X(flags)
+#define PP_COMMANDS(X)                                                                             \
+  X(report) X(diff) X(top) X(runs) X(clean) X(flags) X(schema) X(man) X(completion)
 
 #define PP_COMMAND(name) extern const struct pp_command pp_##name##_command;
 PP_COMMANDS(PP_COMMAND)
 #undef PP_COMMAND
+extern const struct pp_command *const pp_commands[]; /* ends with null */
 
 /* Parses the arguments after the subcommand's name and runs it. */
 int pp_run_command(const struct pp_command *command, int count, char **arguments);

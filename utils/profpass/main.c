@@ -6,19 +6,19 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct pp_command *const commands[] = {
+const struct pp_command *const pp_commands[] = {
 #define PP_COMMAND(name) &pp_##name##_command,
     PP_COMMANDS(PP_COMMAND)
 #undef PP_COMMAND
-};
+        NULL};
 
 static void print_usage(FILE *stream) {
   (void)fputs("Usage: profpass COMMAND [OPTION...]\n"
               "Reads the profiles of programs built with -fpass-plugin=libprofpass.so.\n\n"
               "Commands:\n",
               stream);
-  for (size_t i = 0; i < PP_LENGTH(commands); i++)
-    (void)fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->purpose);
+  for (size_t i = 0; pp_commands[i]; i++)
+    (void)fprintf(stream, "  %-11s %s\n", pp_commands[i]->name, pp_commands[i]->purpose);
   (void)fputs("\nExamples:\n"
               "  clang -O2 $(profpass flags) app.c -o app && ./app\n"
               "  profpass report          the newest run started here, finished or not\n"
@@ -43,11 +43,11 @@ static int dispatch(int count, char **arguments) {
     return PP_EXIT_OK;
   }
   struct pp_guess guess = {.typed = help ? arguments[1] : name};
-  for (size_t i = 0; i < PP_LENGTH(commands); i++) {
-    if (strcmp(commands[i]->name, guess.typed) == 0)
-      return help ? pp_run_command(commands[i], 1, (char *[]){"--help"})
-                  : pp_run_command(commands[i], count - 1, arguments + 1);
-    pp_guess_offer(&guess, commands[i]->name);
+  for (size_t i = 0; pp_commands[i]; i++) {
+    if (strcmp(pp_commands[i]->name, guess.typed) == 0)
+      return help ? pp_run_command(pp_commands[i], 1, (char *[]){"--help"})
+                  : pp_run_command(pp_commands[i], count - 1, arguments + 1);
+    pp_guess_offer(&guess, pp_commands[i]->name);
   }
   pp_guess_offer(&guess, "--help");
   pp_guess_offer(&guess, "--version");

@@ -2,6 +2,7 @@
 #include "utils/profpass/cli.h"
 #include "utils/profpass/formats.h"
 #include "utils/profpass/load.h"
+#include "utils/profpass/timeline.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -119,12 +120,17 @@ static bool output_is_input(int count, char **paths) {
 static int run(int count, char **paths) {
   if (output_is_input(count, paths))
     return pp_complain("%s is an input; choose another name for -o", asked.output);
+  pp_format *format = formats[asked.format].write;
+  bool to_file = asked.output && strcmp(asked.output, "-") != 0;
+  if (format == pp_format_pprof && !to_file && isatty(STDOUT_FILENO))
+    return pp_complain("pprof's format is binary; name a file with -o");
   struct pp_profile profile = {0};
   int status = pp_load(count, paths, &profile);
-  if (!status && formats[asked.format].write != pp_format_text && (asked.order || asked.top) &&
+  if (!status && format == pp_format_chrome && !pp_has_timeline(&profile))
+    status = pp_complain("this profile has no timeline; run the program with PROFPASS_TRACE=1");
+  if (!status && format != pp_format_text && (asked.order || asked.top) &&
       !pp_select_sites(&profile, asked.order, (size_t)asked.top))
     status = pp_complain("out of memory");
-  bool to_file = asked.output && strcmp(asked.output, "-") != 0;
   if (!status && !(to_file ? write_file(&profile, asked.output) : write_report(&profile, stdout)))
     status =
         pp_complain("cannot write %s: %s", to_file ? asked.output : "the output", strerror(errno));
@@ -142,6 +148,8 @@ const struct pp_command pp_report_command = {
     "  profpass report\n"
     "  profpass report --sort self --top 10 profpass.app.4242.json\n"
     "  profpass report --tree\n"
-    "  profpass report --format json -o job.json ranks/\n",
+    "  profpass report --format json -o job.json ranks/\n"
+    "  profpass report --format pprof -o app.pb.gz && go tool pprof -top app.pb.gz\n"
+    "  PROFPASS_TRACE=1 ./app && profpass report --format chrome -o trace.json\n",
     options,
     run};

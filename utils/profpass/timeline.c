@@ -1,0 +1,133 @@
+/* Gathers a profile's events and offloads into lanes of nested spans. */
+#include "utils/profpass/timeline.h"
+
+#include "rt/profile/live_layout.h"
+#include "utils/profpass/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PROCESS_WORDS = 2, LANE_WORDS = 5, MOST_DEPTH = 256, ROUNDING_NS = 4 };
+#define LONGEST_NS (INT64_MAX / 2)
+
+bool pp_has_timeline(const struct pp_profile *profile) {
+  return PP_COUNT(profile, events) > 0;
+}
+
+bool pp_same_process(const struct pp_span *a, const struct pp_span *b) {
+  return memcmp(a, b, PROCESS_WORDS * sizeof(int64_t)) == 0;
+}
+
+bool pp_same_lane(const struct pp_span *a, const struct pp_span *b) {
+  return memcmp(a, b, LANE_WORDS * sizeof(int64_t)) == 0;
+}
+
+static bool comes_before(const void *first, const void *second, const void *context) {
+  (void)context;
+  const int64_t *a = first;
+  const int64_t *b = second;
+  for (int i = 0; i <= LANE_WORDS; i++)
+    if (a[i] != b[i])
+      return a[i] < b[i];
+  return ((const struct pp_span *)first)->duration_ns >
+         ((const struct pp_span *)second)->duration_ns;
+}
+
+static void add_span(struct pp_timeline *timeline, struct pp_span span) {
+  if (span.start_ns < 0 || span.start_ns > LONGEST_NS || span.duration_ns < 0 ||
+      span.duration_ns > LONGEST_NS)
+    return;
+  pp_lower(&timeline->origin_unix_ns, span.start_ns);
+  timeline->spans[timeline->count++] = span;
+}
+
+/* Starts and lengths were rounded apart, so an inner call may seem to outlast the outer one by a
+ * nanosecond. Viewers drop spans that do not nest. */
+static void nest(struct pp_timeline *timeline) {
+  int64_t ends[MOST_DEPTH];
+  size_t depth = 0;
+  for (size_t i = 0; i < timeline->count; i++) {
+    struct pp_span *span = timeline->spans + i;
+    span->start_ns -= timeline->origin_unix_ns;
+    int64_t end = span->start_ns + span->duration_ns;
+    if (i && !pp_same_lane(span, span - 1))
+      depth = 0;
+    while (depth && ends[depth - 1] < end - ROUNDING_NS) {
+      depth--;
+      if (ends[depth] > span->start_ns && ends[depth] <= span->start_ns + ROUNDING_NS)
+        span->start_ns = ends[depth];
+    }
+    if (depth && ends[depth - 1] > span->start_ns)
+      pp_lower(&end, ends[depth - 1]);
+    span->duration_ns = end - span->start_ns;
+    if (depth < MOST_DEPTH)
+      ends[depth++] = end;
+  }
+}
+
+static int64_t dropped_events(const struct pp_profile *profile) {
+  static const char *const losses[] = {PP_LOSSES(PP_NAME_OF)};
+  PP_EACH_ROW (profile, losses, row)
+    if (strcmp(pp_profile_string(profile, row->what), losses[PP_LOSS_EVENTS]) == 0)
+      return row->count > 0 ? row->count : 0;
+  return 0;
+}
+
+struct pp_timeline pp_make_timeline(const struct pp_profile *profile) {
+  size_t most = PP_COUNT(profile, events) + 1;
+  struct pp_timeline timeline = {.spans = pp_need(calloc(most, sizeof *timeline.spans)),
+                                 .origin_unix_ns = PP_ABSENT,
+                                 .dropped_events = dropped_events(profile)};
+  PP_EACH_ROW (profile, events, row) {
+    const struct pp_sites_row *site = PP_AT(profile, sites, row->site);
+    if (site)
+      add_span(&timeline,
+               (struct pp_span){row->rank, row->pid, PP_ABSENT, PP_ABSENT, row->thread,
+                                row->start_unix_ns, row->duration_ns, row->site, site->name});
+  }
+  pp_sort(timeline.spans, timeline.count, sizeof *timeline.spans / sizeof(int64_t), comes_before,
+          NULL);
+  nest(&timeline);
+  return timeline;
+}
+
+const char *pp_name_process(struct pp_text *out, const struct pp_profile *profile,
+                            const struct pp_span *span) {
+  const struct pp_processes_row *process = PP_FIND(profile, processes, span->rank, span->pid);
+  const struct pp_run_row *run = PP_AT(profile, run, 0);
+  out->bytes.size = 0;
+  if (run && run->ranks > 1)
+    pp_print(out, "rank %ld", pp_or_zero(span->rank));
+  else
+    pp_print(out, "pid %ld", pp_or_zero(span->pid));
+  if (process && pp_has(process->host))
+    pp_print(out, " on %s", pp_profile_string(profile, process->host));
+  return pp_text_string(out);
+}
+
+const char *pp_name_lane(struct pp_text *out, const struct pp_profile *profile,
+                         const struct pp_span *span) {
+  out->bytes.size = 0;
+  if (pp_has(span->backend)) {
+    pp_print(out, "%s device %ld, queue %ld", pp_profile_string(profile, span->backend),
+             pp_or_zero(span->device), pp_or_zero(span->lane));
+    return pp_text_string(out);
+  }
+  const struct pp_thread_list_row *thread =
+      PP_FIND(profile, thread_list, span->rank, span->pid, span->lane);
+  pp_print(out, "thread %ld", pp_or_zero(span->lane));
+  if (thread && pp_has(thread->name))
+    pp_print(out, " (%s)", pp_profile_string(profile, thread->name));
+  return pp_text_string(out);
+}
+
+const char *pp_name_gaps(struct pp_text *out, const struct pp_timeline *timeline) {
+  out->bytes.size = 0;
+  if (timeline->dropped_events)
+    pp_print(out, "%s older events were dropped from the timeline",
+             pp_count(timeline->dropped_events));
+  if (timeline->dropped_offloads)
+    pp_print(out, "%s%s offloads are not on the timeline", out->bytes.size ? "; " : "",
+             pp_count(timeline->dropped_offloads));
+  return pp_text_string(out);
+}

@@ -31,7 +31,7 @@ static void name_file(void) {
     if ((unsigned char)*c <= ' ' || *c == '/' || *c == 0x7f || (c == program && *c == '.'))
       *c = '_';
   PP_APPEND(&PP_LINE(pp_process->file.name), program, ".", PP_DECIMAL(pp_process->pid), ".",
-            PP_DECIMAL(pp_process->started_unix_ns % 1000000000), PP_LIVE_SUFFIX UNFINISHED);
+            PP_DECIMAL(pp_process->started_unix_ns % 1000000000), PP_LIVE_SUFFIX, UNFINISHED);
 }
 
 static int open_file(int directory, int flags) {

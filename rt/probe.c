@@ -75,7 +75,7 @@ void pp_leave(uintptr_t token, uintptr_t outer) {
   struct pp_timings *timings = node->timings;
   struct pp_bins *bins = timings->bins;
   uint64_t previous = timings->pending - 1;
-  unsigned bin = pp_bucket_of(previous, PP_TICK_BITS) - bins->first;
+  unsigned bin = pp_small_bucket_of(previous, PP_TICK_BITS) - bins->first;
   uint64_t ticks = now - top->start;
   if (PP_UNLIKELY(bin >= bins->count || previous < timings->min || previous > timings->max ||
                   ticks >= thread->long_ticks))

@@ -140,7 +140,7 @@ void pp_process_begin(void) {
   process->pid = (pid_t)syscall(SYS_getpid);
   process->is_child = process->pid != first_pid;
   process->generation = ++generations;
-  process->ranks = 1;
+  process->ranks = process->ranks ? process->ranks : 1;
 }
 
 bool pp_process_start(void) {

@@ -45,6 +45,14 @@ static void step_back(struct program_state state) {
   errno = state.error;
 }
 
+/* The clock's reading, or what it should be if the counter has jumped. */
+static uint64_t end_of_data(void) {
+  uint64_t now = pp_now();
+  if (pp_clock.read || pp_clock_plausible(now - pp_process->started))
+    return now;
+  return pp_process->started + pp_ns_to_ticks(pp_monotonic_ns() - pp_process->started_monotonic_ns);
+}
+
 bool pp_snapshot(struct pp_profile *profile, bool final, bool safe) {
   struct program_state program = step_aside();
   PP_TELL_FAMILIES(flush, final, safe);
@@ -52,7 +60,7 @@ bool pp_snapshot(struct pp_profile *profile, bool final, bool safe) {
   if (recorded) {
     pp_store_calibrate();
     pp_threads_take_stock();
-    profile->failed |= pp_live_read_own(pp_process->header, pp_now(), final, profile) != NULL;
+    profile->failed |= pp_live_read_own(pp_process->header, end_of_data(), final, profile) != NULL;
     PP_TELL_FAMILIES(enrich, profile, safe);
     recorded = profile->failed || PP_COUNT(profile, sites) || PP_COUNT(profile, counters);
   }

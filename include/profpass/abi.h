@@ -103,7 +103,7 @@ struct profpass_node {
   uint64_t calls;
   uint64_t until; /* calls below this number are counted without being timed */
   uintptr_t frame;
-  uint64_t reserved[4]; /* the runtime's */
+  uint64_t reserved[4];                            /* the runtime's */
   struct profpass_node *kids[PROFPASS_NODE_SLOTS]; /* a cache; never null */
 };
 

@@ -30,8 +30,7 @@ bool pp_live_directory(char *path, size_t size) {
     length--;
   if (length + strlen(number) >= size)
     return false;
-  memcpy(path, base, length);
-  memcpy(path + length, number, strlen(number) + 1);
+  memcpy(mempcpy(path, base, length), number, strlen(number) + 1);
   return true;
 }
 

@@ -1,6 +1,6 @@
 /* Fuzzes the JSON reader, and the renderers with whatever it accepts.
  *
- * Links with read_json.c and read_row.c of utils/profpass, all of rt/profile, and -ljansson. */
+ * LINKS: utils/profpass/read_json.c utils/profpass/read_row.c -ljansson */
 #include "rt/profile/render.h"
 #include "utils/profpass/read_json.h"
 

@@ -32,7 +32,7 @@ def recorded():
     report = json.loads(subprocess.check_output(["profpass", "report", "--format", "json", *files]))
     os.remove(*files)
     assert not report["complete"]
-    assert all(site.get("total_ns", 0) <= 2.01 * report.get("wall_ns", 0) for site in report["sites"])
+    assert all(s.get("total_ns", 0) <= 2.01 * report.get("wall_ns", 0) for s in report["sites"])
     names = ("inner", "outer", "region")
     return [sum(s["calls"] for s in report["sites"] if s["name"].startswith(n)) for n in names]
 

@@ -106,6 +106,20 @@ bool passesNewTask(const CallBase &call) {
   });
 }
 
+// A call whose operation is not a constant may wait, and so counts.
+bool mayWaitOnFutex(const CallBase &call) {
+  enum { X86_64_FUTEX = 202, AARCH64_FUTEX = 98, OPERATION_BITS = 0x7f };
+  enum { WAIT = 0, LOCK_PI = 6, WAIT_BITSET = 9, WAIT_REQUEUE_PI = 11, LOCK_PI2 = 13 };
+  const auto *number = dyn_cast<ConstantInt>(call.getArgOperand(0));
+  bool onX86 = Triple(call.getModule()->getTargetTriple()).isX86();
+  if (!number || !number->equalsInt(onX86 ? X86_64_FUTEX : AARCH64_FUTEX))
+    return false;
+  const auto *constant = dyn_cast<ConstantInt>(call.getArgOperand(2));
+  uint64_t operation = constant ? constant->getLimitedValue() & OPERATION_BITS : 0;
+  return operation == WAIT || operation == LOCK_PI || operation == WAIT_BITSET ||
+         operation == WAIT_REQUEUE_PI || operation == LOCK_PI2;
+}
+
 } // namespace
 
 const char *Match::objection(const CallBase &call) const {
@@ -117,6 +131,8 @@ const char *Match::objection(const CallBase &call) const {
     return "its arguments are not those of the catalogued function";
   if ((row->flags & NEW_TASK) && !passesNewTask(call))
     return "it only queues an untied task again";
+  if ((row->flags & FUTEX_ONLY) && !mayWaitOnFutex(call))
+    return "it is no wait on a futex";
   return nullptr;
 }
 

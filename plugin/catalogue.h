@@ -15,7 +15,8 @@ enum RowFlag : unsigned {
   NAMED_BY_OP = 1 << 3,
   NAMED_BY_KERNEL = 1 << 4,
   OUT_OF_LINE = 1 << 5,
-  NEW_TASK = 1 << 6
+  NEW_TASK = 1 << 6,
+  FUTEX_ONLY = 1 << 7
 };
 
 struct Row {

@@ -192,6 +192,6 @@ int64_t pp_request(int op, const void *data, int64_t value);
 /* report.c */
 void pp_report(bool final, bool safe);
 /* profile_file.c. On success, `path` is the name to show. */
-bool pp_write_profile(const struct pp_vector *json, struct pp_line *path);
+bool pp_write_profile(const struct pp_vector *json, struct pp_line *path, bool one_rank);
 
 #endif

@@ -39,21 +39,32 @@ static bool is_stream(const char *path) {
   return type == S_IFCHR || type == S_IFIFO || type == S_IFSOCK || type == S_IFBLK;
 }
 
-/* Inserts ".PID" before the extension. */
-static void add_pid(struct pp_line *path) {
+/* Inserts a label and a number before the extension. */
+static void add_number(struct pp_line *path, const char *label, int64_t number) {
   bool json = path->length >= 5 && strcmp(path->text + path->length - 5, ".json") == 0;
   path->length -= json ? 5 : 0;
-  PP_APPEND(path, ".", PP_DECIMAL(pp_process->pid), json ? ".json" : "");
+  PP_APPEND(path, label, PP_DECIMAL(number), json ? ".json" : "");
 }
 
-static void name_profile(struct pp_line *path) {
+static bool names_rank(const char *pattern) {
+  for (; (pattern = strchr(pattern, '%')) && pattern[1]; pattern += 2)
+    if (pattern[1] == 'r')
+      return true;
+  return false;
+}
+
+static void name_profile(struct pp_line *path, bool one_rank) {
   if (pp_settings.out[0] != '/')
     pp_append_path(path, pp_settings.directory, "");
   bool has_pid = expand(path, pp_settings.out);
   if (type_of(path->text, 0) == S_IFDIR)
     expand(path, path->text[path->length - 1] == '/' ? PP_DEFAULT_OUT : "/" PP_DEFAULT_OUT);
   else if (!has_pid && pp_process->is_child && !is_stream(path->text))
-    add_pid(path); /* or the child's profile and its parent's would replace each other */
+    /* Otherwise the child's profile and its parent's would replace each other. */
+    add_number(path, ".", pp_process->pid);
+  /* A pid does not tell ranks apart: it repeats from host to host. */
+  if (one_rank && !names_rank(pp_settings.out) && !is_stream(path->text))
+    add_number(path, ".rank", pp_process->rank);
 }
 
 /* These return 0 or an errno. */
@@ -96,8 +107,8 @@ static int write_named(const struct pp_line *path, const struct pp_vector *json)
                                : replace(path->text, json);
 }
 
-bool pp_write_profile(const struct pp_vector *json, struct pp_line *path) {
-  name_profile(path);
+bool pp_write_profile(const struct pp_vector *json, struct pp_line *path, bool one_rank) {
+  name_profile(path, one_rank);
   int error = write_named(path, json);
   if (error) {
     PP_WARN("cannot write ", path->text, ": ", strerrordesc_np(error),

@@ -2,6 +2,7 @@
 #include "rt/core.h"
 #include "rt/profile/live.h"
 #include "rt/profile/render.h"
+#include "rt/ranks.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -68,6 +69,10 @@ bool pp_snapshot(struct pp_profile *profile, bool final, bool safe) {
   return recorded;
 }
 
+static bool is_part_of_job(const struct pp_profile *profile) {
+  return pp_process->ranks > 1 && PP_COUNT(profile, processes) <= 1;
+}
+
 bool pp_deliver(const struct pp_profile *profile, bool summary) {
   struct program_state program = step_aside();
   struct pp_vector name = {0};
@@ -75,7 +80,7 @@ bool pp_deliver(const struct pp_profile *profile, bool summary) {
   struct pp_line path = {.text = pp_vector_grow(&name, PATH_MAX), .capacity = PATH_MAX};
   bool written = false;
   if (path.text && !profile->failed && pp_render_json(profile, &text))
-    written = pp_write_profile(&text, &path);
+    written = pp_write_profile(&text, &path, is_part_of_job(profile));
   else
     PP_WARN("out of memory while making the report");
   pp_vector_free(&text);
@@ -118,15 +123,64 @@ static bool family_takes(struct pp_profile *profile, bool final, bool safe) {
   return false;
 }
 
+/* Of ranks that end with no merge, only the first prints a summary. */
+static bool deliver_own(const struct pp_profile *profile, bool final) {
+  bool first = pp_process->rank == 0;
+  return pp_deliver_alone(profile, first || !final,
+                          first && final ? "the ranks were not merged at MPI_Finalize" : NULL);
+}
+
 /* Returns false if the data is not safe anywhere but in the live file. */
 static bool report(bool final, bool safe) {
   /* Only the reporter uses it, and the stack may be small. */
   static struct pp_profile profile;
   profile = (struct pp_profile){0};
+  if (safe)
+    pp_rank_from_launcher();
   bool kept = !pp_snapshot(&profile, final, safe) || family_takes(&profile, final, safe) ||
-              pp_deliver(&profile, true);
+              deliver_own(&profile, final);
   pp_profile_free(&profile);
   return kept;
+}
+
+/* How many calls a report before the exit held; 0 if there was none. */
+static int64_t calls_reported;
+
+static int64_t count_calls(const struct pp_profile *profile) {
+  int64_t calls = 0;
+  PP_EACH_ROW (profile, sites, site)
+    pp_add(&calls, site->calls);
+  return calls;
+}
+
+static void mention_later_calls(void) {
+  static struct pp_profile profile;
+  pp_live_read_own(pp_process->header, pp_now(), true, &profile);
+  int64_t later = count_calls(&profile) - calls_reported;
+  if (later > 0)
+    PP_WARN("the profile ends at MPI_Finalize; calls that rank 0 made later: ", PP_DECIMAL(later));
+  pp_profile_free(&profile);
+  calls_reported = 0;
+}
+
+void pp_report_through(bool (*deliver)(struct pp_profile *)) {
+  static struct pp_profile profile;
+  struct program_state program = step_aside();
+  if (pp_process_is_own() && !pp_lock_is_mine() && become_reporter()) {
+    if (!pp_process->finished) {
+      pp_snapshot(&profile, true, true);
+      if (deliver(&profile)) {
+        calls_reported = pp_process->rank || !pp_settings.report ? 0 : count_calls(&profile);
+        pp_lock();
+        pp_live_file_remove();
+        pp_unlock();
+      }
+      pp_profile_free(&profile);
+    }
+    pp_process->finished = true;
+    PP_PUBLISH(pp_process->reporter, NULL);
+  }
+  step_back(program);
 }
 
 void pp_report(bool final, bool safe) {
@@ -137,6 +191,8 @@ void pp_report(bool final, bool safe) {
       pp_live_file_remove();
       pp_unlock();
     }
+    if (pp_process->finished && final && calls_reported)
+      mention_later_calls();
     pp_process->finished |= final;
     PP_PUBLISH(pp_process->reporter, NULL);
   }

@@ -2,6 +2,7 @@
 #include "utils/profpass/load.h"
 
 #include "rt/profile/hash.h"
+#include "rt/profile/views/mpi.h"
 #include "utils/profpass/cli.h"
 
 #include <dirent.h>
@@ -167,6 +168,10 @@ static void show_progress(struct loader *loader, size_t total) {
   }
 }
 
+static int64_t ranks_of(const struct pp_profile *profile) {
+  return PP_COUNT(profile, run) ? PP_AT(profile, run, 0)->ranks : 1;
+}
+
 /* May take `part`'s memory over, and leave it empty. */
 static bool merge_once(struct loader *loader, struct pp_profile *part, const char *path) {
   size_t known = 0;
@@ -189,9 +194,13 @@ static bool merge_once(struct loader *loader, struct pp_profile *part, const cha
   if (!loader->merged++) {
     *loader->result = *part;
     *part = (struct pp_profile){0};
-  } else if (!pp_profile_merge(loader->result, part, 0)) {
-    pp_need(NULL);
+    return true;
   }
+  int64_t ranks = ranks_of(part) > ranks_of(loader->result) ? ranks_of(part) : ranks_of(loader->result);
+  pp_mpi_thin(loader->result, ranks);
+  pp_mpi_thin(part, ranks);
+  if (!pp_profile_merge(loader->result, part, 0))
+    pp_need(NULL);
   return true;
 }
 

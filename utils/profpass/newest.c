@@ -52,6 +52,10 @@ static void add_profiles_of_setting(struct pp_sources *found, const char *settin
       pp_put(&pattern, c, 1);
     }
   }
+  /* A rank's own file has its number before the extension. */
+  if (pp_ends_with(pp_text_string(&pattern), ".json"))
+    pattern.bytes.size -= strlen(".json");
+  pp_put(&pattern, "*", 1);
   add_profiles(found, pp_text_string(&pattern), false);
   pp_vector_free(&pattern.bytes);
 }

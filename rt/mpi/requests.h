@@ -1,0 +1,35 @@
+/* Remembers each request from its posting to its completion.
+ *
+ * MPI frees a handle inside the call that completes it, so another thread can post a new request
+ * with that handle before our hook has dealt with the old one. Each entry therefore has a serial
+ * number, and a completion takes only an entry that is older than the call. */
+#ifndef PP_MPI_REQUESTS_H
+#define PP_MPI_REQUESTS_H
+
+#include "rt/mpi/record.h"
+
+struct pp_mpi_request {
+  uint32_t site;         /* where it was posted; 0 if that was not recorded */
+  uint8_t activity;      /* of a call that waits for it */
+  bool sends;            /* `send` has been credited, or will be at each start */
+  bool receives, writes; /* its status tells the bytes */
+  bool persistent, active, cancelling;
+  struct pp_mpi_send send; /* for any request, `bytes` is its size as far as that is known */
+  int ranks;               /* a collective's */
+  /* A receive's communicator, which may be freed meanwhile, and pp_mpi_generation back then. */
+  uint32_t generation;
+  pp_handle comm;
+};
+
+enum pp_mpi_event { PP_MPI_STARTS, PP_MPI_CANCELS, PP_MPI_COMPLETES, PP_MPI_FREES };
+
+/* Files the request that the call has just made. */
+void pp_mpi_post(pp_mpi_call *call, const struct pp_mpi_request *request);
+/* The serial number of the latest request. */
+uint64_t pp_mpi_latest_request(void);
+/* Copies the newest entry of `handle` up to `serial`, and then applies the event to it. Returns
+ * false if there is none. */
+bool pp_mpi_update_request(pp_mpi_call *call, pp_handle handle, uint64_t serial,
+                           enum pp_mpi_event event, struct pp_mpi_request *request);
+
+#endif

@@ -1,0 +1,62 @@
+/* The meaning of the numbers in tables/mpi.def, for the runtime that writes them and the view. */
+#ifndef PP_VIEWS_MPI_H
+#define PP_VIEWS_MPI_H
+
+#include "rt/profile/profile.h"
+
+/* Both lists are stored in profiles: only append to them. */
+enum pp_mpi_activity {
+  PP_MPI_SEND,
+  PP_MPI_RECEIVE,
+  PP_MPI_EXCHANGE,
+  PP_MPI_SEND_END, /* waiting for a request that sends */
+  PP_MPI_RECEIVE_END,
+  PP_MPI_PROBE,
+  PP_MPI_SYNC, /* waiting for a window, or for a request that was posted out of sight */
+  PP_MPI_POST, /* also a poll that found something */
+  PP_MPI_POLL,
+  PP_MPI_COLLECTIVE_SEND,
+  PP_MPI_COLLECTIVE_RECEIVE,
+  PP_MPI_BARRIER,
+  PP_MPI_REDUCTION,
+  PP_MPI_TRANSFER /* none of it is waiting */
+};
+
+enum pp_mpi_wait {
+  PP_MPI_WAIT_PEER,
+  PP_MPI_WAIT_SIGNAL,
+  PP_MPI_WAIT_READERS,
+  PP_MPI_WAIT_DATA,
+  PP_MPI_WAIT_BARRIER,
+  PP_MPI_WAIT_REDUCTION,
+  PP_MPI_WAITS
+};
+
+/* PP_MPI_WAITS for none. */
+static inline enum pp_mpi_wait pp_mpi_wait_of(int64_t activity) {
+  return (uint64_t)activity >= PP_MPI_TRANSFER ? PP_MPI_WAITS
+         : activity <= PP_MPI_SYNC             ? PP_MPI_WAIT_PEER
+         : activity <= PP_MPI_POLL
+             ? PP_MPI_WAIT_SIGNAL
+             : (enum pp_mpi_wait)(activity - PP_MPI_COLLECTIVE_SEND + PP_MPI_WAIT_READERS);
+}
+
+enum {
+  PP_MPI_SIZE_BITS = 2,           /* of mpi_times.bytes; see histogram.h */
+  PP_MPI_BYTES_PER_WEIGHT = 4096, /* these take about as long as a call that moves nothing */
+  PP_MPI_DETAILED_RANKS = 256
+};
+
+bool pp_mpi_is_site(const struct pp_profile *profile, int64_t site);
+/* Fills the derived columns and tables, and the MPI sites' wait_ns. */
+void pp_mpi_normalise(struct pp_profile *profile);
+/* Readies a part of a job of `ranks` ranks for merging: past PP_MPI_DETAILED_RANKS, drops what
+ * would grow with ranks x sites or ranks x ranks. Takes no time if there is nothing to drop. */
+void pp_mpi_thin(struct pp_profile *profile, int64_t ranks);
+
+/* A value from a profile, which may be damaged, in a range where a few can be added safely. */
+int64_t pp_mpi_sane(int64_t value);
+/* `value` x `part` / `whole`, as sane as its arguments; 0 unless `whole` is positive. */
+int64_t pp_mpi_scale(int64_t value, int64_t part, int64_t whole);
+
+#endif

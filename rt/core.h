@@ -113,6 +113,9 @@ void pp_timings_add(struct pp_thread *thread, struct pp_timings *timings, uint64
 void pp_timings_clear(struct pp_thread *thread);
 
 /* sampling.c: which calls are timed. Time comes in as a value. */
+static inline uint64_t pp_next_random(uint64_t state) {
+  return state * 6364136223846793005ULL + 1442695040888963407ULL; /* use the high bits */
+}
 void pp_sampling_start(struct pp_node *node);
 /* How many calls the next one stands for: 1 if it is simply timed. Sets `sample` if it is one. */
 uint64_t pp_sampling_weigh(struct pp_thread *thread, struct pp_node *node, bool *sample);

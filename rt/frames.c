@@ -17,19 +17,25 @@ static __attribute__((noinline)) uint64_t fenced_time(void) {
   return now;
 }
 
-/* A mean, as the counter may advance in steps; the least of several, as any may be interrupted. */
-static void measure_sample_offset(void) {
-  enum { BATCHES = 4, PAIRS = 64 };
+/* A sample leaves by a branch that is seldom taken, so the blank ones measured here do too. The
+ * result is a mean, as the counter may advance in steps; and the least of several, as any may be
+ * interrupted. */
+static void measure_sample_offset(uint64_t random) {
+  enum { BATCHES = 4, BLANKS = 48 };
   uint64_t least = UINT32_MAX;
   for (int batch = 0; batch < BATCHES; batch++) {
     uint64_t sum = 0;
-    for (int i = 0; i < PAIRS; i++) {
+    for (int blanks = 0; blanks < BLANKS;) {
+      random = pp_next_random(random);
       uint64_t start = fenced_time();
-      sum += fenced_time() - start;
+      if (PP_UNLIKELY(random >> 61 == 0)) {
+        sum += fenced_time() - start;
+        blanks++;
+      }
     }
     least = sum < least ? sum : least;
   }
-  sample_offset = (int64_t)(least * PP_MEAN_SCALE / PAIRS) + 1;
+  sample_offset = (int64_t)(least * PP_MEAN_SCALE / BLANKS) + 1;
 }
 
 static bool grow_frames(struct pp_thread *thread) {
@@ -182,7 +188,7 @@ struct profpass_entry pp_enter_claimed(struct pp_thread *thread, struct profpass
   opened->weight = pp_sampling_weigh(thread, node, &sample);
   uint64_t token = thread->token | (sample ? PP_TOKEN_SAMPLE : 0);
   if (sample && !sample_offset && pp_clock.kind != PP_CLOCK_INJECTED)
-    measure_sample_offset();
+    measure_sample_offset(thread->random);
   if (!sample)
     PP_TELL_FAMILIES(opening, thread, opened);
   opened->token = !sample && node->plain_until ? token : token | PP_TOKEN_GENERAL;

@@ -28,6 +28,7 @@ static bool calls_itself(const struct pp_node *node) {
 
 static void time_calls(struct pp_node *node, uint64_t count) {
   node->period = 0;
+  node->doubt = 0;
   node->head.until = 0;
   node->window_calls = node->covered;
   node->window_ticks = node->ticks;
@@ -74,7 +75,7 @@ static void review(struct pp_node *node, uint64_t now) {
 }
 
 static uint64_t next_random(struct pp_thread *thread) {
-  thread->random = thread->random * 6364136223846793005ULL + 1442695040888963407ULL;
+  thread->random = pp_next_random(thread->random);
   return thread->random >> 32;
 }
 
@@ -97,9 +98,20 @@ void pp_sampling_long_call(struct pp_node *node, uint64_t ticks, uint64_t now) {
   /* A sample's own lateness has been dealt with. */
   if (!(node->head.flags & PP_NODE_MAY_SAMPLE) || node->covered == node->window_calls)
     return;
+  /* A second long call straight after the sample is no interrupt: the site has turned slow. */
+  if (node->covered == node->window_calls + 1)
+    node->ticks += node->doubt;
+  node->doubt = 0;
   uint64_t quiet_at = now + pp_ns_to_ticks(QUIET_NS) + ticks / LONG_CALL_SHARE;
   if (quiet_at > node->quiet_at)
     node->quiet_at = quiet_at;
+}
+
+/* The time of those among `calls` that came after a turn to `ticks` each. The time that has passed
+ * unexplained tells how many they were, unless it is too much to be theirs: then guess half. */
+static int64_t slow_before(int64_t ticks, uint64_t calls, int64_t unexplained) {
+  int64_t all = ticks * (int64_t)calls;
+  return unexplained < 0 ? 0 : unexplained <= all + all / 8 ? unexplained : all / 2;
 }
 
 uint64_t pp_sampling_credit(struct pp_thread *thread, struct pp_node *node, int64_t ticks,
@@ -107,14 +119,18 @@ uint64_t pp_sampling_credit(struct pp_thread *thread, struct pp_node *node, int6
   thread->live.samples++;
   thread->live.untimed_calls += weight - 1;
   node->covered += weight;
+  /* While sampling, `quiet_at` is when the latest sample ended. */
+  uint64_t gap = now - node->quiet_at;
+  node->quiet_at = now;
   if (calls_itself(node)) {
     node->ticks += ticks;
     return weight;
   }
   if (ticks >= (int64_t)thread->long_ticks) {
-    node->ticks += ticks + (int64_t)(weight - 1) * node->mean / PP_MEAN_SCALE;
-    node->quiet_at = now;
+    int64_t usual = (int64_t)(weight - 1) * node->mean / PP_MEAN_SCALE;
+    node->ticks += ticks + usual;
     time_calls(node, PROBATION_CALLS);
+    node->doubt = slow_before(ticks, weight - 1, (int64_t)gap - ticks - usual);
     return 1;
   }
   node->ticks += ticks * (int64_t)weight;

@@ -94,6 +94,7 @@ struct pp_node {
   int64_t mean;    /* of recent calls, in 1/256 ticks; stands in for calls not yet covered */
   uint64_t review_at, quiet_at, window_calls;
   int64_t window_ticks;
+  int64_t doubt; /* what the calls before a long sample took, if the site has turned slow */
 };
 
 enum { PP_MEAN_SCALE = 256 };

@@ -6,7 +6,7 @@
 // RUN:   'site("steady").calls == 2000000' 'site("steady").estimated' 'near(site("steady").total_ns, 1e8, 0.001)' \
 // RUN:   'site("parent").calls == 2000000' 'near(site("parent").self_ns, 6e7, 0.01)' \
 // RUN:   'near(site("periodic").total_ns, 4096000 * 100, 0.03)' \
-// RUN:   'site("turns_slow").max_ns == 1000000' 'near(site("turns_slow").total_ns, 2e10, 0.06)' \
+// RUN:   'site("turns_slow").max_ns == 1000000' 'near(site("turns_slow").total_ns, 2e10, 0.005)' \
 // RUN:   'site("spiky").total_ns == 200000 * 20 + 200 * 100000' 'not site("spiky").estimated' \
 // RUN:   'site("long_calls").total_ns == 5000 * 10000' 'not site("long_calls").estimated' \
 // RUN:   'site("waits").total_ns == 100000 * 20' 'not site("waits").estimated'

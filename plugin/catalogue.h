@@ -13,7 +13,6 @@ enum RowFlag : unsigned {
   MPI_SPELLINGS = 1 << 1,
   RESULT_BYTES = 1 << 2,
   NAMED_BY_OP = 1 << 3,
-  NAMED_BY_KERNEL = 1 << 4,
   OUT_OF_LINE = 1 << 5,
   NEW_TASK = 1 << 6,
   FUTEX_ONLY = 1 << 7

@@ -4,6 +4,7 @@
 #include "rt/rules/rules.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/Support/FileSystem.h"
@@ -81,6 +82,26 @@ std::string joinPath(StringRef directory, StringRef file) {
   return path.str().str();
 }
 
+// Clang gives some calls of a directive no line, and others the last line of its region. Their
+// first argument has the directive's own, as ";file;function;line;column;;".
+Place directivePlace(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  StringRef callee = call && call->arg_size() ? call->getCalledOperand()->getName() : "";
+  if (!startsWith(callee, "__tgt_") && !startsWith(callee, "__kmpc_"))
+    return {};
+  const auto *ident = dyn_cast<GlobalVariable>(call->getArgOperand(0)->stripPointerCasts());
+  const Constant *source =
+      ident && ident->hasInitializer() ? ident->getInitializer()->getAggregateElement(4) : nullptr;
+  StringRef text;
+  if (!source || !source->getType()->isPointerTy() || !getConstantStringInfo(source, text))
+    return {};
+  auto [file, rest] = text.substr(1).split(';');
+  unsigned line = 0;
+  if (rest.split(';').second.split(';').first.getAsInteger(10, line) || !line)
+    return {};
+  return {absolutePath(*instruction.getModule(), file), line};
+}
+
 } // namespace
 
 std::string readableName(StringRef symbol) {
@@ -101,14 +122,6 @@ std::string readableName(StringRef symbol) {
 std::string bareName(const std::string &name) {
   char bare[512];
   return pp_bare_name(name.c_str(), bare, sizeof bare) ? bare : name;
-}
-
-std::string kernelName(StringRef stubName) {
-  auto [scope, kernel] = stubName.split("__device_stub__");
-  // nvcc appends the kernel's mangled name, without its underscore.
-  if (kernel.size() > 1 && kernel[0] == 'Z' && (isDigit(kernel[1]) || kernel[1] == 'N'))
-    return readableName(("_" + kernel).str());
-  return (scope + kernel).str();
 }
 
 bool isCompilerMade(const Function &function) {
@@ -156,9 +169,15 @@ int parameterCount(StringRef symbol) {
 
 Place placeOf(const Instruction &instruction) {
   const DILocation *location = instruction.getDebugLoc().get();
+  Place directive = directivePlace(instruction);
   if (!location || location->getFilename().empty())
-    return {};
-  return {joinPath(location->getDirectory(), location->getFilename()), location->getLine()};
+    return directive;
+  Place place = {joinPath(location->getDirectory(), location->getFilename()), location->getLine()};
+  if (directive.line && sys::path::filename(directive.file) == sys::path::filename(place.file) &&
+      (!place.line ||
+       startsWith(cast<CallBase>(instruction).getCalledOperand()->getName(), "__tgt_")))
+    place.line = directive.line;
+  return place;
 }
 
 Place placeOf(const Function &function) {

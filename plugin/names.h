@@ -19,9 +19,6 @@ std::string readableName(StringRef symbol);
 // A readable name without its template arguments.
 std::string bareName(const std::string &name);
 
-// The kernel that a CUDA or HIP launch stub, given by its readable name, stands for.
-std::string kernelName(StringRef stubName);
-
 // Whether the compiler made the function, from an OpenMP construct or for its own needs.
 bool isCompilerMade(const Function &function);
 

@@ -240,8 +240,6 @@ private:
     site.op = row.op;
     if (row.flags & NAMED_BY_OP)
       site.name = row.op;
-    else if (row.flags & NAMED_BY_KERNEL)
-      site.name = kernelName(site.name);
     else
       site.name = bareName(site.name);
   }

@@ -5,7 +5,9 @@
 #include <errno.h>
 #include <link.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <threads.h>
+#include <unistd.h>
 
 #define ROW(name, does, says, has, tried_by)                                                       \
   { .op = (name), .role = (does), .result = (says), .traits = (has), .try_symbol = (tried_by) }
@@ -111,6 +113,27 @@ static const void *definition_of(const char *symbol) {
   return NULL;
 }
 
+/* Takes one mutex each way, and compares every byte. */
+static bool copy_is_faithful(const char *libc) {
+  pp_unary_call *lock = (pp_unary_call *)find_from(libc, "pthread_mutex_lock");
+  pp_unary_call *unlock = (pp_unary_call *)find_from(libc, "pthread_mutex_unlock");
+  pthread_mutex_t real = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_t copy = PTHREAD_MUTEX_INITIALIZER;
+  if (!lock || !unlock || lock(&real) != 0)
+    return false;
+  bool same = pp_mutex_take(&copy, (uint32_t)syscall(SYS_gettid)) &&
+              memcmp(real.__size, copy.__size, sizeof real.__size) == 0;
+  return unlock(&real) == 0 && same;
+}
+
+/* Valgrind's thread checkers take over glibc's functions at their own addresses. */
+static bool is_under_thread_checker(void) {
+  for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+    if (strstr(map->l_name, "vgpreload_helgrind") || strstr(map->l_name, "vgpreload_drd"))
+      return true;
+  return false;
+}
+
 /* A sanitizer, a preloaded library or the program itself may supply a lock function, and must then
  * see every call. */
 static void look_up(struct pp_lock_operation *operation, const char *symbol) {
@@ -119,8 +142,11 @@ static void look_up(struct pp_lock_operation *operation, const char *symbol) {
   const void *own = find_from(libc, underlying);
   operation->try_call = (pp_unary_call *)find_from(libc, operation->try_symbol);
   const void *reached = dlsym(RTLD_DEFAULT, underlying);
-  if (own && operation->try_call && (reached == own || definition_of(underlying) == own))
+  if (own && operation->try_call && (reached == own || definition_of(underlying) == own) &&
+      !is_under_thread_checker()) {
+    operation->is_copied = (operation->traits & PP_MUTEX) && copy_is_faithful(libc);
     PP_PUBLISH(operation->genuine, dlsym(RTLD_DEFAULT, symbol));
+  }
   /* A failed search must not become the program's error. */
   dlerror();
 }

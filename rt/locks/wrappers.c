@@ -1,7 +1,6 @@
 /* The hot path: a lock that is free, at a site where this thread has taken it before.
  *
- * No clock and no store outside the thread's own table. A lock is counted before it is tried, and
- * uncounted if that fails, so that the program holds it no longer than it would have. */
+ * No clock and no store outside the thread's own table. */
 #include "rt/locks/locks.h"
 
 #include <string.h>
@@ -13,23 +12,21 @@ INLINE struct pp_locker *active_locker(const struct pp_thread *thread) {
   return PP_LIKELY(thread) ? thread->family[PROFPASS_FAMILY_LOCKS] : NULL;
 }
 
-INLINE bool count(const struct pp_thread *thread, struct pp_locker *locker,
-                  const struct pp_lock_use *use, const void *lock, uint32_t id, bool shared) {
-  struct pp_hold *hold = locker->top + 1;
-  struct pp_held_locks_row *held = hold->row;
-  struct pp_lock_sites_row *row = use->row;
-  int64_t acquisitions = row->acquisitions;
-  if (PP_UNLIKELY(use->cursor != thread->live.cursor || (uint64_t)acquisitions >= use->until ||
-                  !held))
-    return false;
-  row->acquisitions = acquisitions + 1;
-  use->node->head.calls++;
-  locker->top = hold;
-  held->site = id;
+INLINE bool can_count(const struct pp_thread *thread, const struct pp_locker *locker,
+                      const struct pp_lock_use *use) {
+  return PP_LIKELY(use->cursor == thread->live.cursor &&
+                   (uint64_t)use->row->acquisitions < use->until && locker->top[1].row);
+}
+
+INLINE void count(struct pp_locker *locker, const struct pp_lock_use *use, const void *lock,
+                  bool shared) {
+  struct pp_held_locks_row *held = (++locker->top)->row;
+  held->site = use->id;
   held->lock = (intptr_t)lock;
   if (shared)
     held->shared = true;
-  return true;
+  use->row->acquisitions++;
+  use->node->head.calls++;
 }
 
 INLINE void pop(struct pp_locker *locker, struct pp_hold *hold, bool maybe_shared) {
@@ -51,92 +48,91 @@ COLD long lock_slowly(struct profpass_site *site, void *frame, pp_lock_call *cal
   return pp_acquire(&(struct pp_attempt){site, frame, callee, lock, {lock}, false});
 }
 
-/* What a failed try still needs. In memory, it costs the successful one four stores. */
-struct attempt {
+COLD long lock_busy(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock) {
+  return pp_acquire(&(struct pp_attempt){site, frame, callee, lock, {lock}, true});
+}
+
+/* The use that can count a lock, if the thread has one: the lock's own, or else the site's pool. */
+INLINE const struct pp_lock_use *ready_use(const struct pp_thread *thread, struct pp_locker *locker,
+                                           uint32_t id, void *lock) {
+  const struct pp_lock_use *use = pp_find_use(locker, id, lock);
+  if (PP_UNLIKELY(!use))
+    use = pp_find_use(locker, id, NULL);
+  return PP_LIKELY(use) && can_count(thread, locker, use) ? use : NULL;
+}
+
+#define WRAPPER(name)                                                                              \
+  static __attribute__((noinline, aligned(64))) long name(struct profpass_site *site, void *frame, \
+                                                          pp_lock_call *callee, void *lock)
+
+/* What a failed try still needs. In memory, it costs a successful one only the stores. */
+struct tried {
   struct profpass_site *site;
   void *frame, *lock;
   const struct pp_lock_use *use;
 };
 
-COLD long lock_busy(const struct attempt *tried) {
+COLD long try_failed(const struct tried *tried) {
   const struct pp_lock_operation *operation = tried->site->binding;
   uncount(tried->use);
   tried->use->node->head.calls -= tried->use->node->head.calls > 0;
-  return pp_acquire(&(struct pp_attempt){tried->site,
-                                         tried->frame,
-                                         (pp_lock_call *)operation->genuine,
-                                         tried->lock,
-                                         {tried->lock},
-                                         true});
+  return lock_busy(tried->site, tried->frame, (pp_lock_call *)operation->genuine, tried->lock);
 }
 
-INLINE long try_first(struct profpass_site *site, void *frame, void *lock,
-                      const struct pp_lock_operation *operation, const struct pp_lock_use *use) {
-  struct attempt tried = {site, frame, lock, use};
-  __asm__ volatile("" : "+m"(tried));
-  return PP_LIKELY(operation->try_call(lock) == 0) ? 0 : lock_busy(&tried);
-}
-
-/* The use that counts a lock, if the thread has one: the lock's own, or else the site's pool. */
-INLINE const struct pp_lock_use *known_use(struct pp_locker *locker, uint32_t id, void *lock) {
-  const struct pp_lock_use *use = pp_find_use(locker, id, lock);
-  return use ? use : pp_find_use(locker, id, NULL);
-}
-
-COLD long lock_by_search(struct profpass_site *site, void *frame, pp_lock_call *callee,
-                         void *lock) {
-  const struct pp_lock_operation *operation = site->binding;
-  const struct pp_thread *thread = pp_link->active;
-  struct pp_locker *locker = active_locker(thread);
-  uint32_t id = site->id;
-  const struct pp_lock_use *use = locker ? known_use(locker, id, lock) : NULL;
-  if (!use || !count(thread, locker, use, lock, id, operation->traits & PP_READER))
-    return lock_slowly(site, frame, callee, lock);
-  return try_first(site, frame, lock, operation, use);
-}
-
-INLINE long take(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock,
-                 unsigned traits) {
+/* The lock is counted before it is tried, so that nothing has to be kept across the call. */
+INLINE long try_first(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock,
+                      unsigned traits) {
   const struct pp_lock_operation *operation = site->binding;
   const struct pp_thread *thread = pp_link->active;
   struct pp_locker *locker = active_locker(thread);
   if (PP_UNLIKELY(!locker || (const void *)callee != operation->genuine ||
                   ((traits & PP_MUTEX) && !pp_mutex_is_ordinary(lock))))
     return lock_slowly(site, frame, callee, lock);
-  uint32_t id = site->id;
-  const struct pp_lock_use *use = *pp_use_chain(locker, id, lock);
-  if (PP_UNLIKELY(use->lock != lock || use->id != id))
-    return lock_by_search(site, frame, callee, lock);
-  if (!count(thread, locker, use, lock, id, traits & PP_READER))
+  const struct pp_lock_use *use = ready_use(thread, locker, site->id, lock);
+  if (PP_UNLIKELY(!use))
     return lock_slowly(site, frame, callee, lock);
-  return try_first(site, frame, lock, operation, use);
+  count(locker, use, lock, traits & PP_READER);
+  struct tried tried = {site, frame, lock, use};
+  return PP_LIKELY(operation->try_call(lock) == 0) ? 0 : try_failed(&tried);
 }
 
-#define WRAPPER(name)                                                                              \
-  static __attribute__((aligned(64))) long name(struct profpass_site *site, void *frame,           \
-                                                pp_lock_call *callee, void *lock)
-
 WRAPPER(lock_mutex) {
-  return take(site, frame, callee, lock, PP_MUTEX);
+  return try_first(site, frame, callee, lock, PP_MUTEX);
 }
 
 WRAPPER(lock_exclusive) {
-  return take(site, frame, callee, lock, 0);
+  return try_first(site, frame, callee, lock, 0);
 }
 
 WRAPPER(lock_shared) {
-  return take(site, frame, callee, lock, PP_READER);
+  return try_first(site, frame, callee, lock, PP_READER);
+}
+
+WRAPPER(lock_plain_mutex) {
+  const struct pp_lock_operation *operation = site->binding;
+  const struct pp_thread *thread = pp_link->active;
+  struct pp_locker *locker = active_locker(thread);
+  if (PP_UNLIKELY(!locker || (const void *)callee != operation->genuine ||
+                  !pp_mutex_is_plain(lock)))
+    return lock_mutex(site, frame, callee, lock);
+  const struct pp_lock_use *use = ready_use(thread, locker, site->id, lock);
+  if (PP_UNLIKELY(!use))
+    return lock_slowly(site, frame, callee, lock);
+  if (PP_UNLIKELY(!pp_mutex_take(lock, thread->live.tid)))
+    return lock_busy(site, frame, callee, lock);
+  count(locker, use, lock, false);
+  return 0;
 }
 
 WRAPPER(try_lock) {
   const struct pp_lock_operation *operation = site->binding;
   const struct pp_thread *thread = pp_link->active;
   struct pp_locker *locker = active_locker(thread);
-  uint32_t id = site->id;
-  const struct pp_lock_use *use = locker ? known_use(locker, id, lock) : NULL;
-  if (!use || !count(thread, locker, use, lock, id, operation->traits & PP_READER))
+  const struct pp_lock_use *use = locker ? ready_use(thread, locker, site->id, lock) : NULL;
+  if (!use)
     return lock_slowly(site, frame, callee, lock);
-  long result = ((long (*)(void *))(void (*)(void))callee)(lock);
+  count(locker, use, lock, operation->traits & PP_READER);
+  long result = callee(lock, NULL, NULL, NULL);
   if (!pp_lock_was_taken(operation->result, result))
     uncount(use);
   return result;
@@ -218,5 +214,7 @@ const void *pp_lock_wrapper(const struct pp_lock_operation *operation, const cha
     return try_lock;
   if (!operation->genuine)
     return lock_with_arguments;
-  return is_mutex ? lock_mutex : operation->traits & PP_READER ? lock_shared : lock_exclusive;
+  if (is_mutex)
+    return operation->is_copied ? lock_plain_mutex : lock_mutex;
+  return operation->traits & PP_READER ? lock_shared : lock_exclusive;
 }

@@ -164,6 +164,15 @@ static struct pp_thread *make_table(void) {
   return thread;
 }
 
+/* A thread may work for long before its first probe. It is at least as old as its CPU time. */
+static uint64_t start_of_thread(void) {
+  bool real_time = pp_timing() && pp_clock.kind != PP_CLOCK_INJECTED;
+  int64_t cpu_ns = real_time ? cpu_time_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+  uint64_t now = pp_now();
+  uint64_t age = cpu_ns > 0 ? pp_ns_to_ticks((uint64_t)cpu_ns) : 0;
+  return age < now - pp_process->started ? now - age : pp_process->started;
+}
+
 /* Needs the lock. */
 static struct pp_thread *attach(void) {
   if (!pp_process->pid)
@@ -176,7 +185,7 @@ static struct pp_thread *attach(void) {
   thread->live.tid = (uint32_t)syscall(SYS_gettid);
   thread->live.started = thread->live.tid == (uint32_t)pp_process->pid && !thread->live.count
                              ? pp_process->started
-                             : pp_now();
+                             : start_of_thread();
   thread->live.last = thread->live.started;
   thread->live.count++;
   thread->live.finished = false;

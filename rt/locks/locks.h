@@ -80,7 +80,7 @@ struct pp_locks_process {
 extern struct pp_locks_process *pp_locks_process __attribute__((visibility("hidden")));
 
 static inline uint64_t pp_spread(uintptr_t key, unsigned bits) {
-  return key * 0x9e3779b97f4a7c15ULL >> (64 - bits);
+  return (uint32_t)key * 0x9e3779b1U >> (32 - bits);
 }
 
 static inline struct pp_board *pp_board_of(const void *lock) {

@@ -108,6 +108,22 @@ WRAPPER(lock_shared) {
   return try_first(site, frame, callee, lock, PP_READER);
 }
 
+INLINE long take_plain(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock,
+                       const struct pp_thread *thread, const struct pp_lock_use *use) {
+  struct pp_locker *locker = thread->family[PROFPASS_FAMILY_LOCKS];
+  if (PP_UNLIKELY(!pp_mutex_take(lock, thread->live.tid)))
+    return lock_busy(site, frame, callee, lock);
+  count(locker, use, lock, false);
+  return 0;
+}
+
+COLD long search_for_plain(struct profpass_site *site, void *frame, pp_lock_call *callee,
+                           void *lock, const struct pp_thread *thread) {
+  const struct pp_lock_use *use = ready_use(thread, active_locker(thread), site->id, lock);
+  return use ? take_plain(site, frame, callee, lock, thread, use)
+             : lock_slowly(site, frame, callee, lock);
+}
+
 WRAPPER(lock_plain_mutex) {
   const struct pp_lock_operation *operation = site->binding;
   const struct pp_thread *thread = pp_link->active;
@@ -115,13 +131,10 @@ WRAPPER(lock_plain_mutex) {
   if (PP_UNLIKELY(!locker || (const void *)callee != operation->genuine ||
                   !pp_mutex_is_plain(lock)))
     return lock_mutex(site, frame, callee, lock);
-  const struct pp_lock_use *use = ready_use(thread, locker, site->id, lock);
-  if (PP_UNLIKELY(!use))
-    return lock_slowly(site, frame, callee, lock);
-  if (PP_UNLIKELY(!pp_mutex_take(lock, thread->live.tid)))
-    return lock_busy(site, frame, callee, lock);
-  count(locker, use, lock, false);
-  return 0;
+  const struct pp_lock_use *use = *pp_use_chain(locker, site->id, lock);
+  if (PP_UNLIKELY(use->lock != lock || use->id != site->id || !can_count(thread, locker, use)))
+    return search_for_plain(site, frame, callee, lock, thread);
+  return take_plain(site, frame, callee, lock, thread, use);
 }
 
 WRAPPER(try_lock) {

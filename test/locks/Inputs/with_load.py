@@ -1,0 +1,12 @@
+"""Prints a one-core profile as it would be if the program had got 1/LOAD of that core."""
+
+import json
+import sys
+
+with open(sys.argv[1], encoding="utf-8") as file:
+    profile = json.load(file)
+wall_ns = sum(thread["cpu_ns"] for thread in profile["thread_list"]) * int(sys.argv[2])
+profile["wall_ns"] = wall_ns
+for delay in profile["thread_delays"]:
+    delay["no_cpu_ns"] = wall_ns * 7 // 8
+json.dump(profile, sys.stdout)

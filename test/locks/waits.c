@@ -1,0 +1,123 @@
+// Idling is no finding, a barrier names who came last, and each thread's parts add up to its life.
+// RUN: %clang -O2 -g %plugin -D_GNU_SOURCE -pthread %s -o app
+// RUN: PROFPASS_REPORT=2 ./app > out 2> summary
+// RUN: %expect . 'not findings' \
+// RUN:   'all(t.lifetime_ns == sum(t.get(p + "_ns", 0) for p in "running locks idle communicating no_cpu other".split()) for t in thread_times)' \
+// RUN:   'near(thread_times("sleeper")[0].idle_ns, printed("out").idle_ns, 0.1)' \
+// RUN:   'near(thread_times("receiver")[0].communicating_ns, printed("out").received_ns, 0.1)' \
+// RUN:   'near(thread_times("worker")[0].running_ns, 60e6, 0.2)' \
+// RUN:   'barrier_arrivals.sum("came_last") == 4' \
+// RUN:   'barrier_arrivals(thread=thread_list("late")[0].thread).sum("came_last") >= 3' \
+// RUN:   'near(barrier_arrivals.sum("imbalance_ns"), printed("out").imbalance_ns, 0.1)' \
+// RUN:   'process_cores[0].unseen_threads == 1'
+// RUN: FileCheck %s < summary
+// CHECK: Threads: {{.*}}idle
+// CHECK: Not included: threads that ran no probe, such as a library's (1 alive; CPU time
+// CHECK: rounds wait imbalance came last
+// CHECK-NEXT: waits.c:{{[0-9]+}} 4 {{.*}} thread {{[0-9]}} (late), in
+// CHECK: idle, not contention
+// CHECK-DAG: pthread_cond_wait
+// CHECK-DAG: sem_wait
+// CHECK-DAG: poll
+// CHECK: who life running
+// CHECK: (sleeper)
+// LINT-FLAGS: -D_GNU_SOURCE
+
+#include "Inputs/threads.h"
+
+#include <poll.h>
+#include <semaphore.h>
+#include <sys/socket.h>
+
+enum { ROUNDS = 4 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+static pthread_barrier_t barrier;
+static sem_t semaphore;
+static int sockets[2], woken;
+static atomic_int computed, arrived, started;
+static long idle_ns, received_ns, arrivals[2][ROUNDS];
+
+static void *sleeper(void *unused) {
+  pthread_setname_np(pthread_self(), "sleeper");
+  pthread_mutex_lock(&mutex);
+  started++;
+  long before = now_ns();
+  while (!woken)
+    pthread_cond_wait(&condition, &mutex);
+  pthread_mutex_unlock(&mutex);
+  sem_wait(&semaphore);
+  poll(NULL, 0, 10);
+  idle_ns = now_ns() - before;
+  return unused;
+}
+
+static void *receiver(void *unused) {
+  pthread_setname_np(pthread_self(), "receiver");
+  char byte;
+  recv(sockets[0], &byte, 1, MSG_DONTWAIT);
+  started++;
+  long before = now_ns();
+  recv(sockets[0], &byte, 1, 0);
+  received_ns = now_ns() - before;
+  return unused;
+}
+
+// Its first probe comes after half of its work.
+static void *worker(void *unused) {
+  pthread_setname_np(pthread_self(), "worker");
+  compute_for_ms(30);
+  nap_ms(1);
+  compute_for_ms(30);
+  return unused;
+}
+
+static void *unseen(void *unused) {
+  compute_for_ms(40);
+  computed = 1;
+  pause();
+  return unused;
+}
+
+static void *meet(void *is_late) {
+  if (is_late)
+    pthread_setname_np(pthread_self(), "late");
+  for (int round = 0; round < ROUNDS; round++) {
+    if (is_late) {
+      await(&arrived, round + 1);
+      nap_ms(60);
+    }
+    arrived += !is_late;
+    arrivals[is_late != NULL][round] = now_ns();
+    pthread_barrier_wait(&barrier);
+  }
+  return NULL;
+}
+
+int main(void) {
+  sem_init(&semaphore, 0, 0);
+  pthread_barrier_init(&barrier, NULL, 2);
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, sockets))
+    return 1;
+  start(unseen, NULL);
+  pthread_t threads[] = {start(sleeper, NULL), start(receiver, NULL), start(worker, NULL),
+                         start(meet, &barrier)};
+  await(&started, 2);
+  meet(NULL);
+  pthread_mutex_lock(&mutex);
+  woken = 1;
+  pthread_mutex_unlock(&mutex);
+  pthread_cond_signal(&condition);
+  sem_post(&semaphore);
+  send(sockets[1], "", 1, 0);
+  for (size_t i = 0; i < sizeof threads / sizeof *threads; i++)
+    pthread_join(threads[i], NULL);
+  await(&computed, 1);
+
+  long imbalance_ns = 0;
+  for (int round = 0; round < ROUNDS; round++)
+    imbalance_ns += labs(arrivals[1][round] - arrivals[0][round]);
+  printf("idle_ns=%ld received_ns=%ld imbalance_ns=%ld\n", idle_ns, received_ns, imbalance_ns);
+  return 0;
+}

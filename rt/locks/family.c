@@ -23,8 +23,9 @@ static bool bind_site(struct profpass_site *site, struct pp_hook *hook) {
 
 /* A table that is taken over may be that of a thread that ended with no word. */
 static void thread_started(struct pp_thread *thread) {
-  if (thread->family[PROFPASS_FAMILY_LOCKS])
-    pp_drop_holds(thread->family[PROFPASS_FAMILY_LOCKS]);
+  pp_own_locker = thread->family[PROFPASS_FAMILY_LOCKS];
+  if (pp_own_locker)
+    pp_drop_holds(pp_own_locker);
 }
 
 static void thread_ending(struct pp_thread *thread) {

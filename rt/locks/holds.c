@@ -4,6 +4,8 @@
 /* The bottom of every stack. No lock has its address. */
 static struct pp_held_locks_row no_hold = {.lock = PP_ABSENT};
 
+_Thread_local struct pp_locker *pp_own_locker __attribute__((tls_model("initial-exec")));
+
 struct pp_locker *pp_locker_of(struct pp_thread *thread) {
   struct pp_locker *locker = thread->family[PROFPASS_FAMILY_LOCKS];
   if (locker)
@@ -16,13 +18,14 @@ struct pp_locker *pp_locker_of(struct pp_thread *thread) {
     locker->uses[i] = &pp_no_use;
   locker->top = locker->holds;
   locker->top->row = &no_hold;
+  locker->thread = thread;
   locker->awaited = awaited;
   locker->random = thread->random;
   locker->next = __atomic_load_n(&pp_locks_process->lockers, __ATOMIC_RELAXED);
   while (!__atomic_compare_exchange_n(&pp_locks_process->lockers, &locker->next, locker, true,
                                       __ATOMIC_RELEASE, __ATOMIC_RELAXED))
     ;
-  return thread->family[PROFPASS_FAMILY_LOCKS] = locker;
+  return pp_own_locker = thread->family[PROFPASS_FAMILY_LOCKS] = locker;
 }
 
 struct pp_hold *pp_find_hold(struct pp_locker *locker, const void *lock) {
@@ -71,9 +74,11 @@ struct pp_hold *pp_push_hold(struct pp_thread *thread, const void *lock, uint32_
 
 /* Some programs release a lock on another thread than took it. If that thread's row stayed, its
  * next wait for the lock would look like a deadlock. */
-static void forget_elsewhere(const void *lock) {
+static void forget_elsewhere(const void *lock, int owner) {
   for (struct pp_locker *locker = __atomic_load_n(&pp_locks_process->lockers, __ATOMIC_ACQUIRE);
-       locker; locker = locker->next) {
+       locker && owner; locker = locker->next) {
+    if (owner != PP_ANY_OWNER && owner != (int)locker->thread->live.tid)
+      continue;
     const struct pp_hold *top = __atomic_load_n(&locker->top, __ATOMIC_RELAXED);
     for (const struct pp_hold *hold = locker->holds + 1; hold <= top; hold++) {
       struct pp_held_locks_row *row = __atomic_load_n(&hold->row, __ATOMIC_ACQUIRE);
@@ -85,21 +90,12 @@ static void forget_elsewhere(const void *lock) {
   }
 }
 
-/* Only a plain mutex lets another thread release it; the other types refuse. */
-static bool may_be_anothers(uint32_t tid, const void *lock, bool is_mutex) {
-  if (!is_mutex)
-    return true;
-  int type = pp_mutex_kind(lock) & PP_MUTEX_TYPE;
-  return pp_mutex_is_ordinary(lock) && type != PTHREAD_MUTEX_RECURSIVE &&
-         type != PTHREAD_MUTEX_ERRORCHECK && pp_mutex_owner(lock) != (int)tid;
-}
-
-uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, bool is_mutex, uint64_t now) {
+uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint64_t now) {
   struct pp_locker *locker = thread->family[PROFPASS_FAMILY_LOCKS];
   const struct pp_hold *oldest = locker ? pp_find_hold(locker, lock) : NULL;
   if (!oldest) {
-    if (may_be_anothers(thread->live.tid, lock, is_mutex))
-      forget_elsewhere(lock);
+    if (owner != (int)thread->live.tid)
+      forget_elsewhere(lock, owner);
     return 0;
   }
   struct pp_hold *hold = locker->top;
@@ -117,16 +113,15 @@ uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, bool is_mutex, 
   return id;
 }
 
-void pp_releasing(const void *lock, bool is_mutex, uint64_t now) {
+void pp_releasing(const void *lock, int owner, uint64_t now) {
   if (!pp_link->table) {
-    if (may_be_anothers(0, lock, is_mutex))
-      forget_elsewhere(lock);
+    forget_elsewhere(lock, owner);
     return;
   }
   struct pp_thread *thread = pp_thread_claim();
   if (!thread)
     return;
-  pp_end_hold(thread, lock, is_mutex, now);
+  pp_end_hold(thread, lock, owner, now);
   pp_thread_release(thread);
 }
 

@@ -46,6 +46,7 @@ struct pp_locker {
   struct pp_lock_use *uses[1 << PP_USE_BITS]; /* chains, which end in a use that matches nothing */
   struct pp_hold holds[PP_MAX_HOLDS + 2];     /* the first and the last are never used */
   struct pp_awaited_locks_row *awaited;
+  const struct pp_thread *thread;
   uint32_t use_count;
   uint64_t random;
   struct pp_locker *next;
@@ -131,17 +132,30 @@ static inline struct pp_lock_use *pp_find_use(struct pp_locker *locker, uint32_t
 }
 
 /* holds.c. The thread is claimed, and has a locker. */
+/* The locker in this thread's table, if it has a table. The hot path saves two dependent loads. */
+extern _Thread_local struct pp_locker *pp_own_locker
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
 /* Null if there is none yet and no memory for one. */
 struct pp_locker *pp_locker_of(struct pp_thread *thread);
 /* The thread's oldest hold of a lock, or null. */
 struct pp_hold *pp_find_hold(struct pp_locker *locker, const void *lock);
 struct pp_hold *pp_push_hold(struct pp_thread *thread, const void *lock, uint32_t id, bool shared);
-/* Ends the newest hold of a lock that is about to be released. Returns its site's id, or 0. `now`
+/* Ends the newest hold of a lock that is being released. Returns its site's id, or 0. `now`
  * is 0 if the clock has not been read. */
-uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, bool is_mutex, uint64_t now);
+uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint64_t now);
 void pp_drop_holds(struct pp_locker *locker);
 /* As pp_end_hold, for a thread that is not claimed. */
-void pp_releasing(const void *lock, bool is_mutex, uint64_t now);
+void pp_releasing(const void *lock, int owner, uint64_t now);
+
+/* The `owner` of those two: the thread whose hold this release ends if it is not the caller's. Of
+ * the mutexes, only a plain one lets another thread release it; for the others this is 0. */
+enum { PP_ANY_OWNER = -1 };
+
+static inline int pp_owner_if_any_may_release(const void *mutex) {
+  return pp_mutex_kind(mutex) & ~(PP_MUTEX_PROCESS_SHARED | PP_MUTEX_NOT_ELIDED)
+             ? 0
+             : pp_mutex_owner(mutex);
+}
 
 /* boards.c: which sites held a lock while a thread waited. */
 struct pp_waiter {

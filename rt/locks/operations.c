@@ -113,7 +113,7 @@ static const void *definition_of(const char *symbol) {
   return NULL;
 }
 
-/* Takes one mutex each way, and compares every byte. */
+/* Takes and releases one mutex each way, and compares every byte. */
 static bool copy_is_faithful(const char *libc) {
   pp_unary_call *lock = (pp_unary_call *)find_from(libc, "pthread_mutex_lock");
   pp_unary_call *unlock = (pp_unary_call *)find_from(libc, "pthread_mutex_unlock");
@@ -123,7 +123,8 @@ static bool copy_is_faithful(const char *libc) {
     return false;
   bool same = pp_mutex_take(&copy, (uint32_t)syscall(SYS_gettid)) &&
               memcmp(real.__size, copy.__size, sizeof real.__size) == 0;
-  return unlock(&real) == 0 && same;
+  return unlock(&real) == 0 && same && pp_mutex_release(&copy) &&
+         memcmp(real.__size, copy.__size, sizeof real.__size) == 0;
 }
 
 /* Valgrind's thread checkers take over glibc's functions at their own addresses. */
@@ -138,12 +139,14 @@ static bool is_under_thread_checker(void) {
  * see every call. */
 static void look_up(struct pp_lock_operation *operation, const char *symbol) {
   static const char libc[] = "libc.so.6";
-  const char *underlying = strncmp(symbol, "_Z", 2) == 0 ? "pthread_mutex_lock" : symbol;
+  bool unlocks = operation->role == PP_UNLOCKS;
+  const char *in_libc = unlocks ? "pthread_mutex_unlock" : "pthread_mutex_lock";
+  const char *underlying = strncmp(symbol, "_Z", 2) == 0 ? in_libc : symbol;
   const void *own = find_from(libc, underlying);
-  operation->try_call = (pp_unary_call *)find_from(libc, operation->try_symbol);
+  operation->try_call = unlocks ? NULL : (pp_unary_call *)find_from(libc, operation->try_symbol);
   const void *reached = dlsym(RTLD_DEFAULT, underlying);
-  if (own && operation->try_call && (reached == own || definition_of(underlying) == own) &&
-      !is_under_thread_checker()) {
+  if (own && (unlocks || operation->try_call) &&
+      (reached == own || definition_of(underlying) == own) && !is_under_thread_checker()) {
     operation->is_copied = (operation->traits & PP_MUTEX) && copy_is_faithful(libc);
     PP_PUBLISH(operation->genuine, dlsym(RTLD_DEFAULT, symbol));
   }
@@ -156,7 +159,8 @@ const struct pp_lock_operation *pp_lock_operation_of(const struct profpass_site 
     struct pp_lock_operation *operation = &operations[i];
     if (strcmp(operation->op, site->op) != 0)
       continue;
-    if (operation->try_symbol && !operation->looked_up)
+    bool unlocks_mutex = operation->role == PP_UNLOCKS && (operation->traits & PP_MUTEX);
+    if ((operation->try_symbol || unlocks_mutex) && !operation->looked_up)
       look_up(operation, site->symbol);
     operation->looked_up = true;
     return operation;

@@ -16,7 +16,7 @@ static void before_condition(const struct pp_hooked_call *hooked) {
   struct pp_locker *locker = hooked->thread ? hooked->thread->family[PROFPASS_FAMILY_LOCKS] : NULL;
   const struct pp_hold *hold = locker ? pp_find_hold(locker, mutex_of(hooked)) : NULL;
   hooked->scratch[HOLD_FLAGS] = hold ? hold->flags : 0;
-  hooked->scratch[HELD_FROM] = hold ? pp_end_hold(hooked->thread, mutex_of(hooked), true, 0) : 0;
+  hooked->scratch[HELD_FROM] = hold ? pp_end_hold(hooked->thread, mutex_of(hooked), 0, 0) : 0;
 }
 
 /* The hold goes on, as part of the acquisition that it began with. */

@@ -9,7 +9,7 @@
 #define COLD static __attribute__((noinline))
 
 INLINE struct pp_locker *active_locker(const struct pp_thread *thread) {
-  return PP_LIKELY(thread) ? thread->family[PROFPASS_FAMILY_LOCKS] : NULL;
+  return PP_LIKELY(thread) ? pp_own_locker : NULL;
 }
 
 INLINE bool can_count(const struct pp_thread *thread, const struct pp_locker *locker,
@@ -18,15 +18,29 @@ INLINE bool can_count(const struct pp_thread *thread, const struct pp_locker *lo
                    (uint64_t)use->row->acquisitions < use->until && locker->top[1].row);
 }
 
-INLINE void count(struct pp_locker *locker, const struct pp_lock_use *use, const void *lock,
-                  bool shared) {
-  struct pp_held_locks_row *held = (++locker->top)->row;
-  held->site = use->id;
-  held->lock = (intptr_t)lock;
+/* Where an acquisition is recorded. A load may have to wait for earlier stores, so all come first.
+ */
+struct places {
+  struct pp_hold *hold;
+  struct pp_held_locks_row *held;
+  int64_t *acquisitions;
+  uint64_t *calls;
+  uint32_t id;
+};
+
+INLINE struct places places_for(const struct pp_locker *locker, const struct pp_lock_use *use) {
+  return (struct places){locker->top + 1, locker->top[1].row, &use->row->acquisitions,
+                         &use->node->head.calls, use->id};
+}
+
+INLINE void count(struct pp_locker *locker, struct places places, const void *lock, bool shared) {
+  locker->top = places.hold;
+  places.held->site = places.id;
+  places.held->lock = (intptr_t)lock;
   if (shared)
-    held->shared = true;
-  use->row->acquisitions++;
-  use->node->head.calls++;
+    places.held->shared = true;
+  ++*places.acquisitions;
+  ++*places.calls;
 }
 
 INLINE void pop(struct pp_locker *locker, struct pp_hold *hold, bool maybe_shared) {
@@ -39,7 +53,7 @@ INLINE void pop(struct pp_locker *locker, struct pp_hold *hold, bool maybe_share
 
 /* Takes back an acquisition that was counted, but not its call. A pause may have begun since. */
 static void uncount(const struct pp_lock_use *use) {
-  struct pp_locker *locker = pp_link->table->family[PROFPASS_FAMILY_LOCKS];
+  struct pp_locker *locker = pp_own_locker;
   pop(locker, locker->top, true);
   use->row->acquisitions -= use->row->acquisitions > 0;
 }
@@ -91,7 +105,7 @@ INLINE long try_first(struct profpass_site *site, void *frame, pp_lock_call *cal
   const struct pp_lock_use *use = ready_use(thread, locker, site->id, lock);
   if (PP_UNLIKELY(!use))
     return lock_slowly(site, frame, callee, lock);
-  count(locker, use, lock, traits & PP_READER);
+  count(locker, places_for(locker, use), lock, traits & PP_READER);
   struct tried tried = {site, frame, lock, use};
   return PP_LIKELY(operation->try_call(lock) == 0) ? 0 : try_failed(&tried);
 }
@@ -110,10 +124,11 @@ WRAPPER(lock_shared) {
 
 INLINE long take_plain(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock,
                        const struct pp_thread *thread, const struct pp_lock_use *use) {
-  struct pp_locker *locker = thread->family[PROFPASS_FAMILY_LOCKS];
+  struct pp_locker *locker = pp_own_locker;
+  struct places places = places_for(locker, use);
   if (PP_UNLIKELY(!pp_mutex_take(lock, thread->live.tid)))
     return lock_busy(site, frame, callee, lock);
-  count(locker, use, lock, false);
+  count(locker, places, lock, false);
   return 0;
 }
 
@@ -144,7 +159,7 @@ WRAPPER(try_lock) {
   const struct pp_lock_use *use = locker ? ready_use(thread, locker, site->id, lock) : NULL;
   if (!use)
     return lock_slowly(site, frame, callee, lock);
-  count(locker, use, lock, operation->traits & PP_READER);
+  count(locker, places_for(locker, use), lock, operation->traits & PP_READER);
   long result = callee(lock, NULL, NULL, NULL);
   if (!pp_lock_was_taken(operation->result, result))
     uncount(use);
@@ -154,13 +169,13 @@ WRAPPER(try_lock) {
 typedef long unlock_call(void *);
 
 /* The clock is read at once, so that a short hold is not made longer by the search for it. */
-INLINE void release_slowly(const void *lock, bool is_mutex) {
+INLINE void release_slowly(const void *lock, int owner) {
   const struct pp_locker *locker = active_locker(pp_link->active);
-  pp_releasing(lock, is_mutex, locker && (locker->top->flags & PP_HOLD_TIMED) ? pp_now() : 0);
+  pp_releasing(lock, owner, locker && (locker->top->flags & PP_HOLD_TIMED) ? pp_now() : 0);
 }
 
 COLD long unlock_slowly(unlock_call *callee, void *lock, bool is_mutex) {
-  release_slowly(lock, is_mutex);
+  release_slowly(lock, is_mutex ? pp_owner_if_any_may_release(lock) : PP_ANY_OWNER);
   return callee(lock);
 }
 
@@ -177,16 +192,34 @@ INLINE bool release(const void *lock, bool is_mutex) {
   return true;
 }
 
-static __attribute__((aligned(64))) long unlock_mutex(struct profpass_site *site, void *frame,
-                                                      unlock_call *callee, void *lock) {
+#define UNLOCK_WRAPPER(name)                                                                       \
+  static __attribute__((noinline, aligned(64))) long name(struct profpass_site *site, void *frame, \
+                                                          unlock_call *callee, void *lock)
+
+UNLOCK_WRAPPER(unlock_mutex) {
   (void)site, (void)frame;
   return PP_LIKELY(release(lock, true)) ? callee(lock) : unlock_slowly(callee, lock, true);
 }
 
-static __attribute__((aligned(64))) long unlock_other(struct profpass_site *site, void *frame,
-                                                      unlock_call *callee, void *lock) {
+UNLOCK_WRAPPER(unlock_other) {
   (void)site, (void)frame;
   return PP_LIKELY(release(lock, false)) ? callee(lock) : unlock_slowly(callee, lock, false);
+}
+
+/* Once released, the mutex may be gone, so it is not touched again. */
+UNLOCK_WRAPPER(unlock_plain_mutex) {
+  const struct pp_lock_operation *operation = site->binding;
+  struct pp_locker *locker = active_locker(pp_link->active);
+  if (PP_UNLIKELY(!locker || (const void *)callee != operation->genuine ||
+                  !pp_mutex_is_plain(lock)))
+    return unlock_mutex(site, frame, callee, lock);
+  struct pp_hold *hold = locker->top;
+  struct pp_held_locks_row *held = hold->row;
+  if (PP_UNLIKELY(held->lock != (intptr_t)lock || hold->flags || !pp_mutex_release(lock)))
+    return unlock_slowly(callee, lock, true);
+  held->lock = held->site = PP_ABSENT;
+  locker->top = hold - 1;
+  return 0;
 }
 
 /* A call with fewer arguments leaves the last registers unset, and they are only passed on. */
@@ -210,7 +243,7 @@ static long leave_critical(struct profpass_site *site, void *frame, pp_lock_call
                            void *place, void *thread, void *name) {
   (void)site, (void)frame;
   if (!release(name, false))
-    release_slowly(name, false);
+    release_slowly(name, PP_ANY_OWNER);
   return callee(place, thread, name, NULL);
 }
 
@@ -222,7 +255,7 @@ const void *pp_lock_wrapper(const struct pp_lock_operation *operation, const cha
     return strstr(symbol, "with_hint") ? (void *)enter_critical_with_hint : (void *)enter_critical;
   }
   if (operation->role == PP_UNLOCKS)
-    return is_mutex ? unlock_mutex : unlock_other;
+    return operation->is_copied ? unlock_plain_mutex : is_mutex ? unlock_mutex : unlock_other;
   if (operation->role == PP_TRIES)
     return try_lock;
   if (!operation->genuine)

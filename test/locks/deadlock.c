@@ -11,7 +11,7 @@
 //
 // The thread that only waits behind the cycle is no part of it.
 // RUN: stuck cycle 3 "$found"
-// RUN: profpass report --width 400 $PROFPASS_LIVE_DIR | FileCheck %s
+// RUN: profpass report $PROFPASS_LIVE_DIR | FileCheck %s
 // CHECK: LOOK AT deadlock.c:{{[0-9]+}}: deadlock of 2 threads:
 // RUN: %expect $PROFPASS_LIVE_DIR \
 // RUN:   '"waits at deadlock.c:%%d for second, which thread" %% printed("out").first_waits in findings[0].text' \

@@ -43,11 +43,12 @@ static long waited_ns, longest_ns, held_ns;
 
 #define IS(name) (strcmp(kind, name) == 0)
 #define TAKE(line, rwlock_call)                                                                    \
-  ((line) = __LINE__, IS("rwlock")  ? rwlock_call(&rwlock)                                         \
-                      : IS("spin")  ? pthread_spin_lock(&spinlock)                                 \
-                      : IS("c11")   ? mtx_lock(&c11)                                               \
-                      : IS("timed") ? pthread_mutex_timedlock(&mutex, &(struct timespec){1L << 33, 0}) \
-                                    : pthread_mutex_lock(&mutex))
+  ((line) = __LINE__, IS("rwlock") ? rwlock_call(&rwlock)                                          \
+                      : IS("spin") ? pthread_spin_lock(&spinlock)                                  \
+                      : IS("c11")  ? mtx_lock(&c11)                                                \
+                      : IS("timed")                                                                \
+                          ? pthread_mutex_timedlock(&mutex, &(struct timespec){1L << 33, 0})       \
+                          : pthread_mutex_lock(&mutex))
 
 static int release(void) {
   return IS("rwlock") ? pthread_rwlock_unlock(&rwlock)

@@ -1,4 +1,5 @@
-// Millions of locks take bounded memory and are all counted, and a hot one among them is singled out.
+// Millions of locks take bounded memory and are all counted, and a hot one among them is singled
+// out.
 // RUN: %clang -O2 -g %plugin -pthread %s -o app
 // RUN: PROFPASS_OUT=few.json ./app 200000 > few
 // RUN: PROFPASS_OUT=many.json ./app 2000000 > many

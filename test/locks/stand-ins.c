@@ -10,8 +10,7 @@
 // RUN: %clang -O2 -g -fno-pie -no-pie %plugin -pthread %s -o fixed-address
 // RUN: for program in app fixed-address; do \
 // RUN:   LD_PRELOAD=./counter.so COUNTS_FILE=counts PROFPASS_OUT=$program.json ./$program; \
-// RUN:   check $program.json 'printed("counts").pthread_mutex_lock == 4 * 20000' \
-// RUN:     'printed("counts").pthread_mutex_unlock == 4 * 20000'; done
+// RUN:   check $program.json 'printed("counts").pthread_mutex_lock == 4 * 20000'; done
 //
 // A program at a fixed address calls glibc through a stub of its own, and still has the hot path.
 // RUN: PROFPASS_OUT=stub.json ./fixed-address

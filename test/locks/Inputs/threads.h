@@ -1,4 +1,5 @@
-// What the tests of locks share: a clock, naps, and threads that stop the test if they cannot start.
+// What the tests of locks share: a clock, naps, and threads that stop the test if they cannot
+// start.
 #ifndef TEST_THREADS_H
 #define TEST_THREADS_H
 

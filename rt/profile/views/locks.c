@@ -163,16 +163,19 @@ static void rank_sums(const struct pp_report *report, bool sites, struct pp_rank
   pp_ranking_sort(ranking);
 }
 
-/* A holder that loses its CPU keeps others waiting through no fault of the lock's, so a wait also
- * has to matter once it is scaled by the share of their CPU that the threads got. */
+/* A holder that loses its CPU keeps others waiting through no fault of the lock's. So a wait also
+ * has to matter when scaled by the share of their CPU that the threads got, or when all the time
+ * that they had none is taken off it. */
 static bool costs_much(const struct pp_report *report, int64_t wait_ns) {
   enum { SHARE = 10, SCALED_SHARE = 20 };
   const struct pp_locks_state *state = pp_locks_state(report);
   double busy = (double)report->run.thread_ns - (double)pp_or_zero(state->all.ns[PP_PART_idle]);
   double wanted = (double)state->cpu_ns + (double)state->delay_ns;
   double got = wanted > 0 ? (double)state->cpu_ns / wanted : 1;
-  return wait_ns >= LEAST_NS && wait_ns >= report->run.wall_ns / SHARE &&
-         (double)wait_ns * SHARE >= busy && (double)wait_ns * got * SCALED_SHARE >= busy;
+  double wait = (double)wait_ns;
+  return wait_ns >= LEAST_NS && wait_ns >= report->run.wall_ns / SHARE && wait * SHARE >= busy &&
+         (wait * got * SCALED_SHARE >= busy ||
+          (wait - (double)state->delay_ns) * SCALED_SHARE >= busy);
 }
 
 /* Threads that share a core wait in its queue and hardly for the lock. But if they take turns at a

@@ -21,6 +21,8 @@ static long count_filters(void) {
 
 static void start(void) {
   wanted = pp_setting_number("PROFPASS_CALLERS", 1, 1);
+  if (wanted && pp_timing())
+    pp_note_holder = pp_callers_holder;
   filters_at_start = count_filters();
   Dl_info self;
   if (!dladdr(library_directory, &self) || !strrchr(self.dli_fname, '/'))

@@ -16,12 +16,14 @@ enum {
   WHOLE_STACKS = 2048,
   MOST_STACKS = SEEN_STACKS / 2,
   SHORT_DEPTH = 4,
+  MOST_HOLDER_ROWS = 4096, /* in a process */
   RELEASER_BITS = 1 << 15
 };
 
 struct thread_state {
   struct pp_budget budget;
   struct pp_known_pages known;
+  uint32_t releasing_site; /* the latest holder that proved to be no wrapper */
 };
 
 /* The text of each stack seen, by its hash. Ids outlive fork. Added to under the lock. */
@@ -180,4 +182,28 @@ void pp_callers_opening(struct pp_thread *thread, const struct pp_frame *frame) 
   }
   pay(thread, budget, start, &budget->opening_paid, PP_OPENING_EARNS);
   errno = saved;
+}
+
+void pp_callers_holder(struct pp_thread *thread, uint32_t id, const void *lock,
+                       struct pp_origin origin, uint64_t ticks) {
+  static unsigned rows;
+  const struct pp_site_name *site = pp_site_name(id);
+  struct thread_state *state = origin.outer ? state_for(thread, site) : NULL;
+  if (!state || state->releasing_site == id)
+    return;
+  if (site->kind == PROFPASS_KIND_LOCK && releases_a_lock(site)) {
+    state->releasing_site = id;
+    return;
+  }
+  bool pooled = __atomic_load_n(&rows, __ATOMIC_RELAXED) >= MOST_HOLDER_ROWS;
+  int64_t hash = (int64_t)(pp_hash_word(pp_hash_word(0, origin.inner), origin.outer) >> 1);
+  struct pp_raw_holder_stacks_row *row =
+      PP_LIVE_ROW(thread, raw_holder_stacks, id, pooled ? 0 : (intptr_t)lock, hash);
+  if (!pp_has(row->addresses) && (void *)row != thread->spare_row) {
+    const uintptr_t calls[] = {origin.inner - 1, origin.outer - 1};
+    row->addresses =
+        origin.inner ? pp_intern_addresses(calls, 2) : pp_intern_addresses(calls + 1, 1);
+    __atomic_fetch_add(&rows, 1, __ATOMIC_RELAXED);
+  }
+  pp_add(&row->wait_ns, (int64_t)ticks);
 }

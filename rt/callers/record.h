@@ -1,11 +1,14 @@
-/* The hooks that record stacks, as struct pp_family describes them. */
+/* The hooks that record stacks, as family.h and holders.h describe them. */
 #ifndef PP_RECORD_H
 #define PP_RECORD_H
 
 #include "rt/family.h"
+#include "rt/holders.h"
 
 bool pp_callers_bind(struct profpass_site *site, struct pp_hook *hook);
 void pp_callers_opening(struct pp_thread *thread, const struct pp_frame *frame);
 void pp_callers_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks);
+void pp_callers_holder(struct pp_thread *thread, uint32_t id, const void *lock,
+                       struct pp_origin origin, uint64_t ticks);
 
 #endif

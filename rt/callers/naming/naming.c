@@ -76,6 +76,8 @@ static void ask_all(const struct pp_profile *profile, struct pp_text *questions,
       ask(profile, questions, asked, PP_TABLE_raw_open_stacks, row - row_first, row->addresses);
   PP_EACH_ROW (profile, raw_stacks, row)
     ask(profile, questions, asked, PP_TABLE_raw_stacks, row - row_first, row->addresses);
+  PP_EACH_ROW (profile, raw_holder_stacks, row)
+    ask(profile, questions, asked, PP_TABLE_raw_holder_stacks, row - row_first, row->addresses);
 }
 
 static const char *read_field(struct answers *answers) {
@@ -162,6 +164,13 @@ static void add_open_stack(struct pp_profile *profile, const struct pp_raw_open_
     PP_ROW(profile, open_stacks, raw->rank, raw->pid, raw->thread, depth)->stack = stack;
 }
 
+static void add_holder_stack(struct pp_profile *profile, const struct pp_raw_holder_stacks_row *raw,
+                             struct answers answers) {
+  int64_t stack = add_frames(profile, raw->site, answers);
+  if (pp_has(stack))
+    pp_add(&PP_ROW(profile, holder_stacks, raw->site, raw->lock, stack)->wait_ns, raw->wait_ns);
+}
+
 static void add_object(struct pp_profile *profile, struct pp_symbols_row *symbol,
                        struct answers answers) {
   struct record object;
@@ -192,6 +201,8 @@ static bool enter_answer(struct pp_profile *profile, struct pp_ranked question,
     add_object(profile, PP_AT(profile, symbols, question.row), body);
   else if (question.group == PP_TABLE_raw_stacks)
     add_stack(profile, PP_AT(profile, raw_stacks, question.row), body);
+  else if (question.group == PP_TABLE_raw_holder_stacks)
+    add_holder_stack(profile, PP_AT(profile, raw_holder_stacks, question.row), body);
   else
     add_open_stack(profile, PP_AT(profile, raw_open_stacks, question.row), body);
   return true;
@@ -218,4 +229,5 @@ void pp_name_addresses(struct pp_profile *profile, const char *directory) {
   pp_vector_free(&questions.bytes);
   pp_profile_clear(profile, PP_TABLE_raw_stacks);
   pp_profile_clear(profile, PP_TABLE_raw_open_stacks);
+  pp_profile_clear(profile, PP_TABLE_raw_holder_stacks);
 }

@@ -45,6 +45,20 @@ void pp_cell_site_place(struct pp_grid *grid, int64_t site) {
           pair ? pp_decimal((double)second, 0) : "", count > 1U + pair ? ",..." : "");
 }
 
+struct pp_place pp_holder_place(const struct pp_report *report, int64_t site, int64_t lock) {
+  size_t count = 0;
+  const struct pp_caller *callers = pp_callers_of(report, site, &count);
+  /* Of the sites that take a lock, only wrappers have rows. A condition wait takes one too. */
+  bool wrapped = callers ? callers->wrapped : pp_site_is(report, site, "lock");
+  const struct pp_holder_stacks_row *worst = NULL;
+  PP_EACH_ROW (report->profile, holder_stacks, row)
+    if (wrapped && row->site == site && row->lock == lock &&
+        (!worst || row->wait_ns > worst->wait_ns))
+      worst = row;
+  struct pp_place place = worst ? pp_stack_place(report->profile, worst->stack, 0) : PP_NOWHERE;
+  return place.line > 0 ? place : pp_site_place(report, site);
+}
+
 static bool is_site_at(const struct pp_sites_row *site, struct pp_place place) {
   return site->function == place.function && site->file == place.file && site->line == place.line;
 }
@@ -94,7 +108,9 @@ static void rank_callers(const struct pp_report *report, struct pp_ranking *rank
   for (size_t first = 0, count = 0; first < size; first += count) {
     pp_callers_of(report, all[first].site, &count);
     int64_t site_ns = time_of(all + first, count);
-    bool several = count > 1 && pp_caller_matters(all[first + 1].total_ns, site_ns);
+    /* A function with logic of its own is the place to look, whoever calls it. */
+    bool several =
+        count > 1 && all[first].simple && pp_caller_matters(all[first + 1].total_ns, site_ns);
     if (brief &&
         (!(several || all[first].wrapped) || site_ns < report->run.thread_ns / WORTH_A_ROW))
       continue;

@@ -8,6 +8,7 @@
 struct pp_caller {
   int64_t site, total_ns, estimated;
   int64_t wrapped; /* the site's own line says little: its function only passes the call on */
+  int64_t simple;  /* its function makes no other kind of call */
   struct pp_place place;
 };
 
@@ -26,5 +27,9 @@ const struct pp_caller *pp_callers_of(const struct pp_report *report, int64_t si
 /* The place cell for a row of a site's time: the site's line or, for a wrapper, the lines that its
  * time came from, as "from halo.c:297,298". */
 void pp_cell_site_place(struct pp_grid *grid, int64_t site);
+/* Where a lock was taken while others waited longest: the line of `site`, or the caller of a
+ * wrapper.
+ */
+struct pp_place pp_holder_place(const struct pp_report *report, int64_t site, int64_t lock);
 
 #endif

@@ -175,8 +175,8 @@ static bool is_wrapper(struct splitter *s, bool among_wrappers) {
          (among_wrappers && is_elsewhere(s, place_of(s, dearest, dearest->first)));
 }
 
-/* In a file of wrappers, one may call another. But a wrapper that mostly serves several lines of its
- * own file shares that file with the program's logic. */
+/* In a file of wrappers, one may call another. But a wrapper that mostly serves several lines of
+ * its own file shares that file with the program's logic. */
 static void leave_wrapper_file(struct splitter *s) {
   if (has_several_callers(s) && !is_elsewhere(s, place_of(s, s->paths, 0)))
     return;
@@ -190,6 +190,7 @@ static void add_callers(struct splitter *s, bool wrapped) {
   /* Samples can add up to more than there was. */
   int64_t site_ns = s->site->total_ns;
   double scale = site_ns > 0 && s->total_ns > site_ns ? (double)site_ns / (double)s->total_ns : 1;
+  bool simple = does_one_thing(s, false);
   bool estimated = false;
   for (size_t i = 0; i < s->count; i++)
     estimated |= s->paths[i].row->estimated > 0;
@@ -203,6 +204,7 @@ static void add_callers(struct splitter *s, bool wrapped) {
                                    .total_ns = estimated && scale < 1 ? (int64_t)(ns * scale) : ns,
                                    .estimated = estimated,
                                    .wrapped = wrapped,
+                                   .simple = simple,
                                    .place = place_of(s, path, path->depth)};
     s->report->out.failed |= !caller;
   }

@@ -5,7 +5,7 @@
 
 #include "rt/thread.h"
 
-/* Two return addresses: into the function of a site, which is 0 if unknown, and out of it. */
+/* Two return addresses: into the function of a site, and out of it. Both are 0 if unknown. */
 struct pp_origin {
   uintptr_t inner, outer;
 };

@@ -162,7 +162,8 @@ void pp_callers_slow_call(struct pp_thread *thread, const struct pp_frame *frame
 
 void pp_callers_opening(struct pp_thread *thread, const struct pp_frame *frame) {
   uint32_t id = frame->node->head.id;
-  struct thread_state *state = state_for(thread, pp_site_name(id));
+  const struct pp_site_name *site = pp_site_name(id);
+  struct thread_state *state = state_for(thread, site);
   if (!state)
     return;
   struct pp_budget *budget = &state->budget;
@@ -176,6 +177,8 @@ void pp_callers_opening(struct pp_thread *thread, const struct pp_frame *frame) 
   if (text) {
     /* The call is not open yet, so no reader pairs it with half of this. */
     struct pp_raw_open_stacks_row *row = PP_LIVE_ROW(thread, raw_open_stacks, id, 0, 0, 0);
+    if (!pp_has(row->serial) && site->kind == PROFPASS_KIND_LOCK)
+      row->releases = releases_a_lock(site);
     row->serial = pp_token_serial(frame->token);
     pp_site_record(text);
     PP_PUBLISH(row->addresses, text);
@@ -191,7 +194,7 @@ void pp_callers_holder(struct pp_thread *thread, uint32_t id, const void *lock,
   struct thread_state *state = origin.outer ? state_for(thread, site) : NULL;
   if (!state || state->releasing_site == id)
     return;
-  if (site->kind == PROFPASS_KIND_LOCK && releases_a_lock(site)) {
+  if (releases_a_lock(site)) {
     state->releasing_site = id;
     return;
   }
@@ -201,8 +204,7 @@ void pp_callers_holder(struct pp_thread *thread, uint32_t id, const void *lock,
       PP_LIVE_ROW(thread, raw_holder_stacks, id, pooled ? 0 : (intptr_t)lock, hash);
   if (!pp_has(row->addresses) && (void *)row != thread->spare_row) {
     const uintptr_t calls[] = {origin.inner - 1, origin.outer - 1};
-    row->addresses =
-        origin.inner ? pp_intern_addresses(calls, 2) : pp_intern_addresses(calls + 1, 1);
+    row->addresses = pp_intern_addresses(calls, 2);
     __atomic_fetch_add(&rows, 1, __ATOMIC_RELAXED);
   }
   pp_add(&row->wait_ns, (int64_t)ticks);

@@ -1,6 +1,7 @@
 // Threads that block for ever are told apart by their callers, in a run that is then killed. A
 // finished call's stack is not taken for a later one's.
 //
+// TIME-LIMIT: 60
 // RUN: %clang -O2 -g -fno-optimize-sibling-calls %plugin %s -o app
 // RUN: ./app & pid=$!; trap 'kill -9 $pid || true' EXIT
 // RUN: until %expect "$PROFPASS_LIVE_DIR" 'len(open_calls("sem_wait")) == 2' 2> /dev/null; do \

@@ -159,9 +159,11 @@ static void add_stack(struct pp_profile *profile, const struct pp_raw_stacks_row
 static void add_open_stack(struct pp_profile *profile, const struct pp_raw_open_stacks_row *raw,
                            struct answers answers) {
   int64_t depth = open_call_of(profile, raw)->depth;
-  int64_t stack = add_frames(profile, raw->site, answers);
-  if (pp_has(stack))
-    PP_ROW(profile, open_stacks, raw->rank, raw->pid, raw->thread, depth)->stack = stack;
+  struct pp_open_stacks_row row = {
+      raw->rank,    raw->pid, raw->thread, depth, add_frames(profile, raw->site, answers),
+      raw->releases};
+  if (pp_has(row.stack))
+    pp_profile_add(profile, PP_TABLE_open_stacks, &row.rank);
 }
 
 static void add_holder_stack(struct pp_profile *profile, const struct pp_raw_holder_stacks_row *raw,

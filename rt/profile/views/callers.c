@@ -45,18 +45,35 @@ void pp_cell_site_place(struct pp_grid *grid, int64_t site) {
           pair ? pp_decimal((double)second, 0) : "", count > 1U + pair ? ",..." : "");
 }
 
+/* For a site whose function releases no lock: it is a wrapper if it does nothing else either. */
+static struct pp_place behind_lock_wrapper(const struct pp_report *report, int64_t site,
+                                           int64_t stack) {
+  const struct pp_sites_row *own = PP_AT(report->profile, sites, site);
+  struct pp_place place = pp_stack_place(report->profile, stack, 0);
+  if (!own || place.line <= 0)
+    return pp_site_place(report, site);
+  PP_EACH_ROW (report->profile, sites, other)
+    if (other != own && other->function == own->function && other->file == own->file)
+      return pp_site_place(report, site);
+  return place;
+}
+
 struct pp_place pp_holder_place(const struct pp_report *report, int64_t site, int64_t lock) {
-  size_t count = 0;
-  const struct pp_caller *callers = pp_callers_of(report, site, &count);
-  /* Of the sites that take a lock, only wrappers have rows. A condition wait takes one too. */
-  bool wrapped = callers ? callers->wrapped : pp_site_is(report, site, "lock");
   const struct pp_holder_stacks_row *worst = NULL;
   PP_EACH_ROW (report->profile, holder_stacks, row)
-    if (wrapped && row->site == site && row->lock == lock &&
-        (!worst || row->wait_ns > worst->wait_ns))
+    if (row->site == site && row->lock == lock && (!worst || row->wait_ns > worst->wait_ns))
       worst = row;
-  struct pp_place place = worst ? pp_stack_place(report->profile, worst->stack, 0) : PP_NOWHERE;
-  return place.line > 0 ? place : pp_site_place(report, site);
+  return behind_lock_wrapper(report, site, worst ? worst->stack : PP_ABSENT);
+}
+
+struct pp_place pp_blocked_place(const struct pp_report *report, int64_t site,
+                                 const int64_t *thread) {
+  int64_t stack = PP_ABSENT;
+  PP_EACH_ROW (report->profile, open_stacks, row)
+    if (memcmp(&row->rank, thread, 3 * sizeof *thread) == 0 && row->releases == 0 &&
+        PP_FIND(report->profile, open_calls, row->rank, row->pid, row->thread, row->depth, site))
+      stack = row->stack;
+  return behind_lock_wrapper(report, site, stack);
 }
 
 static bool is_site_at(const struct pp_sites_row *site, struct pp_place place) {

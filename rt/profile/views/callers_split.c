@@ -139,14 +139,14 @@ static void find_parting(struct splitter *s) {
     s->paths[i].depth = s->paths[i].first;
 }
 
-/* A function that makes different calls has logic of its own; so has one that takes two locks. */
-static bool does_one_thing(const struct splitter *s, bool is_lock) {
+/* A function that makes different calls has logic of its own. `once` allows it only one site. */
+static bool does_one_thing(const struct splitter *s, bool once) {
   size_t first = pp_ranking_seek(&s->functions, s->site->function);
   for (size_t i = first; i < s->functions.count && s->functions.at[i].group == s->site->function;
        i++) {
     const struct pp_sites_row *other = PP_AT(s->profile, sites, s->functions.at[i].row);
     if (i - first == FUNCTION_SITES || (other != s->site && other->file == s->site->file &&
-                                        (is_lock || other->name != s->site->name)))
+                                        (once || other->name != s->site->name)))
       return false;
   }
   return true;
@@ -164,13 +164,13 @@ static bool is_wrapper(struct splitter *s, bool among_wrappers) {
   bool is_lock = strcmp(pp_profile_string(s->profile, s->site->kind), "lock") == 0;
   if (strstr(file, "/usr/include/") || strstr(file, "/include/c++/"))
     return true;
-  if (!does_one_thing(s, is_lock))
-    return false;
-  if (is_lock)
-    return s->paths[0].row->releases == 0;
   const struct path *dearest = s->paths;
   bool near = dearest->depth <= WRAPPER_LAYERS;
   bool elsewhere = is_elsewhere(s, place_of(s, dearest, dearest->depth));
+  if (!does_one_thing(s, is_lock || !elsewhere))
+    return false;
+  if (is_lock)
+    return dearest->row->releases == 0;
   return (has_several_callers(s) && (dearest->depth == dearest->first || (near && elsewhere))) ||
          (among_wrappers && is_elsewhere(s, place_of(s, dearest, dearest->first)));
 }

@@ -129,10 +129,6 @@ static void record_flow(struct pp_mpi_thread *self, pp_mpi_call *call, struct fl
   pp_mpi_add(&rank->buffered_collectives, flow.sent <= pp_operation(call)->abi->eager_bytes);
 }
 
-static void begin(pp_mpi_call *call) {
-  pp_mpi_begin(call);
-}
-
 static void end(pp_mpi_call *call) {
   struct pp_mpi_thread *self = pp_error_of(call) ? NULL : pp_mpi_resume(call);
   const struct pp_mpi_comm *comm = self ? pp_mpi_comm(call, pp_comm_of(call)) : NULL;
@@ -163,4 +159,4 @@ static void end(pp_mpi_call *call) {
   pp_mpi_record_time(call, activity, bytes, ranks);
 }
 
-const struct pp_hook pp_mpi_collective_hook = {.before = begin, .after = end};
+const struct pp_hook pp_mpi_collective_hook = {.before = pp_mpi_before, .after = end};

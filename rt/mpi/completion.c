@@ -127,13 +127,22 @@ static bool complete_freed(pp_mpi_call *call, int error, struct outcome *outcome
   return any;
 }
 
-/* Fortran counts from 1, but for MPICH 4.0's mpi_f08, which passes C's indices on. */
-static size_t index_from(pp_mpi_call *call, int index) {
-  const struct saved *saved = (const struct saved *)call->scratch;
-  if (!pp_in_fortran(call))
-    return (size_t)index;
-  bool from_zero = pp_operation(call)->dialect != PP_MPI_FORTRAN && pp_mpi.f08_counts_from_zero;
-  return index < 0 ? saved->count : (size_t)index - !from_zero;
+/* Fortran counts from 1, but MPICH 4.0's mpi_f08 passes C's indices on. The last handle that was
+ * cleared gives that away. Persistent handles stay, so the answer is kept for them. */
+static int first_index(pp_mpi_call *call, const int *indices, int count) {
+  static bool from_zero;
+  if (pp_operation(call)->dialect <= PP_MPI_FORTRAN)
+    return pp_in_fortran(call);
+  size_t last = ((const struct saved *)call->scratch)->count;
+  while (last && !was_freed(call, last - 1))
+    last--;
+  bool named = !last;
+  for (int i = 0; i < count; i++) {
+    named |= (size_t)indices[i] == last;
+    from_zero |= indices[i] == 0;
+  }
+  from_zero |= !named;
+  return !from_zero;
 }
 
 /* Returns false if the call was a poll that found nothing. */
@@ -141,19 +150,18 @@ static bool complete_reported(pp_mpi_call *call, struct outcome *outcome) {
   const struct saved *saved = (const struct saved *)call->scratch;
   if (pp_takes(call, PP_FLAG) && !*(const int *)pp_pointer(call, PP_FLAG))
     return false;
-  if (pp_takes(call, PP_INDEX)) {
-    complete(call, index_from(call, *(const int *)pp_pointer(call, PP_INDEX)), 0, false, outcome);
-  } else if (pp_takes(call, PP_INDICES)) {
-    int count = *(const int *)pp_pointer(call, PP_INDEX_COUNT);
-    const int *indices = pp_pointer(call, PP_INDICES);
-    for (int i = 0; i < count; i++)
-      complete(call, index_from(call, indices[i]), (size_t)i, false, outcome);
-    return count != 0;
-  } else {
+  bool one = pp_takes(call, PP_INDEX);
+  if (!one && !pp_takes(call, PP_INDICES)) {
     for (size_t i = 0; i < saved->count; i++)
       complete(call, i, i, false, outcome);
+    return true;
   }
-  return true;
+  int count = one ? 1 : *(const int *)pp_pointer(call, PP_INDEX_COUNT);
+  const int *indices = pp_pointer(call, one ? PP_INDEX : PP_INDICES);
+  int first = first_index(call, indices, count);
+  for (int i = 0; i < count; i++)
+    complete(call, (size_t)(indices[i] - first), (size_t)i, false, outcome);
+  return count != 0;
 }
 
 static int peer_of(pp_mpi_call *call, const struct outcome *outcome) {
@@ -194,10 +202,6 @@ static void end_completion(pp_mpi_call *call) {
     pp_vector_free(&saved->memory);
 }
 
-static void begin(pp_mpi_call *call) {
-  pp_mpi_begin(call);
-}
-
 static void end_start(pp_mpi_call *call) {
   struct pp_mpi_thread *self = pp_error_of(call) ? NULL : pp_mpi_resume(call);
   int64_t bytes = 0;
@@ -229,6 +233,6 @@ static void begin_release(pp_mpi_call *call) {
 }
 
 const struct pp_hook pp_mpi_completion_hook = {.before = begin_completion, .after = end_completion};
-const struct pp_hook pp_mpi_start_hook = {.before = begin, .after = end_start};
+const struct pp_hook pp_mpi_start_hook = {.before = pp_mpi_before, .after = end_start};
 const struct pp_hook pp_mpi_cancel_hook = {.before = begin_cancel};
 const struct pp_hook pp_mpi_release_hook = {.before = begin_release};

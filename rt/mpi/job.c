@@ -157,6 +157,10 @@ bool pp_mpi_begin_cold(pp_mpi_call *call) {
   return true;
 }
 
+void pp_mpi_before(pp_mpi_call *call) {
+  pp_mpi_begin(call);
+}
+
 static void before_init(pp_mpi_call *call) {
   if (pp_on_threads(call))
     pp_thread_mpi_init();

@@ -107,12 +107,13 @@ static bool adopt_open_mpi(void) {
   pp_mpi.fortran = (struct pp_mpi_sentinels){
       {find("mpi_fortran_in_place_")},
       {find("mpi_fortran_status_ignore_"), find("mpi_fortran_statuses_ignore_")}};
-  bool all = pp_mpi.self && pp_mpi.byte && pp_mpi.info_null && pp_mpi.errors_return;
-#define FIND(name) all &= (pp_mpi.name = (pp_handle(*)(int))find("PMPI_" #name)) != NULL;
-  FIND(Comm_f2c)
-  FIND(Type_f2c) FIND(Request_f2c) FIND(Win_f2c) FIND(Op_f2c)
-#undef FIND
-      return all;
+  typedef pp_handle (*conversion)(int);
+  pp_mpi.Comm_f2c = (conversion)find("PMPI_Comm_f2c");
+  pp_mpi.Type_f2c = (conversion)find("PMPI_Type_f2c");
+  pp_mpi.Request_f2c = (conversion)find("PMPI_Request_f2c");
+  pp_mpi.Win_f2c = (conversion)find("PMPI_Win_f2c");
+  pp_mpi.Op_f2c = (conversion)find("PMPI_Op_f2c");
+  return pp_mpi.self && pp_mpi.byte && pp_mpi.info_null && pp_mpi.errors_return && pp_mpi.Comm_f2c;
 }
 
 static bool recognise(void) {

@@ -76,7 +76,6 @@ struct pp_mpi_library {
   struct pp_mpi_abi abi;
   pp_handle world, self, comm_null, byte, info_null, errors_return, no_op;
   struct pp_mpi_sentinels fortran;
-  bool f08_counts_from_zero;
 #define PP_MPI_FUNCTION(name, ...) int (*name)(__VA_ARGS__);
   PP_MPI_FUNCTIONS(PP_MPI_FUNCTION)
 #undef PP_MPI_FUNCTION

@@ -66,6 +66,8 @@ static inline struct pp_mpi_thread *pp_mpi_self(pp_mpi_call *call) {
 
 /* job.c */
 bool pp_mpi_begin_cold(pp_mpi_call *call);
+/* The `before` hook of a call that needs nothing but pp_mpi_begin. */
+void pp_mpi_before(pp_mpi_call *call);
 struct pp_mpi_thread *pp_mpi_thread_state(struct pp_thread *thread);
 /* Each notes the time, in the thread's row of mpi_ranks. */
 void pp_mpi_rank_starts(struct pp_mpi_thread *self);

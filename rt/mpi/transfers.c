@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-static void begin(pp_mpi_call *call) {
-  pp_mpi_begin(call);
-}
-
 /* Only a status tells how much really came, so one of ours stands in for an ignored one. */
 static void begin_with_status(pp_mpi_call *call) {
   if (pp_mpi_begin(call) && pp_takes(call, PP_STATUSES) && pp_ignores_statuses(call)) {
@@ -165,7 +161,7 @@ static void end_file(pp_mpi_call *call) {
     pp_mpi_record_time(call, PP_MPI_TRANSFER, 0, 0);
 }
 
-const struct pp_hook pp_mpi_plain_hook = {.before = begin, .after = end_plain};
+const struct pp_hook pp_mpi_plain_hook = {.before = pp_mpi_before, .after = end_plain};
 const struct pp_hook pp_mpi_message_hook = {.before = begin_with_status, .after = end_message};
-const struct pp_hook pp_mpi_access_hook = {.before = begin, .after = end_access};
+const struct pp_hook pp_mpi_access_hook = {.before = pp_mpi_before, .after = end_access};
 const struct pp_hook pp_mpi_file_hook = {.before = begin_with_status, .after = end_file};

@@ -75,7 +75,7 @@ static void fold_ranks(struct pp_profile *profile, struct pp_profile *sites,
 
   PP_EACH_ROW (profile, mpi_ranks, row) {
     row->calls = 0;
-    row->mpi_ns = pp_has(row->elapsed_ns) ? 0 : PP_ABSENT;
+    row->mpi_ns = PP_COUNT(profile, mpi_times) ? 0 : PP_ABSENT;
   }
   PP_EACH_ROW (threads, mpi_calls, share) {
     struct pp_mpi_ranks_row *row = PP_ROW(profile, mpi_ranks, share->rank);

@@ -7,7 +7,7 @@
 // RUN:   'site("ns::Base::Base").calls == 2' 'site("ns::Base::~Base").calls == 2' \
 // RUN:   'site("ns::Base::method", kind="wait").calls == 1' 'site("twice<int>").calls == 2' \
 // RUN:   'site("twice<double>").calls == 1' 'site("Box<int>::Box").calls == 1' \
-// RUN:   'site("pure").calls == 3' 'site(line=49).calls == 1' 'site("Both::second").calls == 1'
+// RUN:   'site("pure").calls == 3' 'site(line=55).calls == 1' 'site("Both::second").calls == 1'
 
 // Other tools' annotations stay, and ours keep no dead copy alive.
 // RUN: %clangxx -O2 %plugin -S -emit-llvm %s -o app.ll
@@ -16,10 +16,16 @@
 #define PROFILE __attribute__((annotate("profile")))
 
 static volatile int sink;
-PROFILE static inline void plain() { sink = 1; }
-PROFILE __attribute__((const, noinline)) static int pure(int value) { return value + 1; }
+PROFILE static inline void plain() {
+  sink = 1;
+}
+PROFILE __attribute__((const, noinline)) static int pure(int value) {
+  return value + 1;
+}
 __attribute__((annotate("other"))) void foreign() {}
-template <typename T> PROFILE T twice(T value) { return value + value; }
+template <typename T> PROFILE T twice(T value) {
+  return value + value;
+}
 template <typename T> struct Box {
   PROFILE Box() { sink = 2; }
 };

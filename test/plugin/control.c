@@ -40,7 +40,9 @@ PROFILE static void fiber(void) {
   work(100);
 }
 
-static void spend_later(const int *unused) { work(1000); }
+static void spend_later(const int *unused) {
+  work(1000);
+}
 
 PROFILE static void quitter(void) {
   work(5);

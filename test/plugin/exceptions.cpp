@@ -37,7 +37,9 @@ static void ruled() {
   thrower();
 }
 
-static void callsWithoutHandler() { ruled(); }
+static void callsWithoutHandler() {
+  ruled();
+}
 
 int main() {
   for (int i = 0; i < 2; i++) {

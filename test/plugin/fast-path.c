@@ -11,4 +11,6 @@
 // CHECK: {{incq|addq \$1,}} 8(%
 // CHECK-NOT: call
 // CHECK: retq
-__attribute__((annotate("profile"))) long tiny(long value) { return value + 1; }
+__attribute__((annotate("profile"))) long tiny(long value) {
+  return value + 1;
+}

@@ -4,12 +4,12 @@
 // RUN: ./app
 // RUN: %expect . 'all(each.file.endswith("standard-threads.cpp") for each in sites)' \
 // RUN:   'site("std::lock_guard::lock_guard", line=23, function="worker").calls == 200' \
-// RUN:   'site("std::mutex::lock", line=34, kind="lock").calls == 1' \
-// RUN:   'site("std::unique_lock::lock", line=37).calls == 1' \
+// RUN:   'site("std::mutex::lock", line=36, kind="lock").calls == 1' \
+// RUN:   'site("std::unique_lock::lock", line=39).calls == 1' \
 // RUN:   'sites(kind="lock").sum("calls") == 202' \
-// RUN:   'sites("std::thread::thread", line=28, kind="spawn").sum("calls") == 2' \
-// RUN:   'site("std::thread::join", line=39).calls == 2' \
-// RUN:   'sites("std::async", line=40).sum("calls") == 1' 'site("std::future::get").calls == 1'
+// RUN:   'sites("std::thread::thread", line=29, kind="spawn").sum("calls") == 2' \
+// RUN:   'site("std::thread::join", line=41).calls == 2' \
+// RUN:   'sites("std::async", line=42).sum("calls") == 1' 'site("std::future::get").calls == 1'
 #include <future>
 #include <mutex>
 #include <thread>
@@ -25,7 +25,9 @@ static void worker() {
   }
 }
 
-static void start(std::vector<std::thread> &threads) { threads.emplace_back(worker); }
+static void start(std::vector<std::thread> &threads) {
+  threads.emplace_back(worker);
+}
 
 int main() {
   std::vector<std::thread> threads;

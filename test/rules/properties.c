@@ -43,11 +43,27 @@ static void check_bare_names(void) {
 }
 
 static void check_parsers(void) {
-  static const char *const tokens[] = {
-      "send ", "skip ", "f",    " ",        "\n", "\r",       "#",
-      "\"",    "\\",    "*",    "bytes=",   "arg1", "[always]", "[",
-      "fun:",  "=",     "!",    "default:", "INCLUDE ",
-      "SCOREP_FILE_NAMES_BEGIN ", "SCOREP_FILE_NAMES_END "};
+  static const char *const tokens[] = {"send ",
+                                       "skip ",
+                                       "f",
+                                       " ",
+                                       "\n",
+                                       "\r",
+                                       "#",
+                                       "\"",
+                                       "\\",
+                                       "*",
+                                       "bytes=",
+                                       "arg1",
+                                       "[always]",
+                                       "[",
+                                       "fun:",
+                                       "=",
+                                       "!",
+                                       "default:",
+                                       "INCLUDE ",
+                                       "SCOREP_FILE_NAMES_BEGIN ",
+                                       "SCOREP_FILE_NAMES_END "};
   int accepted = 0;
   for (int i = 0; i < 3000; i++) {
     char text[512];

@@ -3,7 +3,9 @@
 #include <errno.h>
 
 static volatile int sink;
-__attribute__((annotate("profile"))) static void step(void) { sink++; }
+__attribute__((annotate("profile"))) static void step(void) {
+  sink++;
+}
 
 int main(void) {
   int error = errno;

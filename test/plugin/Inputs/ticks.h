@@ -7,8 +7,14 @@
 #define PROFILE __attribute__((annotate("profile")))
 
 static volatile uint64_t ticks = 1;
-static uint64_t read_ticks(void) { return ticks; }
-static inline void work(uint64_t nanoseconds) { ticks = ticks + nanoseconds; }
-__attribute__((constructor)) static void use_ticks(void) { profpass_set_clock(read_ticks); }
+static uint64_t read_ticks(void) {
+  return ticks;
+}
+static inline void work(uint64_t nanoseconds) {
+  ticks = ticks + nanoseconds;
+}
+__attribute__((constructor)) static void use_ticks(void) {
+  profpass_set_clock(read_ticks);
+}
 
 #endif

@@ -85,6 +85,7 @@ Constant *emitSites(Module &module, const std::vector<Site> &sites,
     return Constant::getNullValue(bytePointer(module.getContext()));
   StringMap<Constant *> strings;
   std::vector<Constant *> values;
+  values.reserve(sites.size());
   for (const Site &site : sites)
     values.push_back(siteValue(module, site, values.size(), strings));
   auto *type = ArrayType::get(values.front()->getType(), values.size());

@@ -116,7 +116,7 @@ static register_function *load_guarded(const struct libc *libc, const char *path
  * address space: the first to warn reserves one inaccessible page, below any program. */
 static bool is_first_warning(const struct libc *libc) {
   return libc->mmap(0x70000, 1, 0, MAP_PRIVATE_ANONYMOUS_NOREPLACE, -1, 0) != (void *)-1 ||
-         *__errno_location() != EEXIST;
+         !__errno_location || *__errno_location() != EEXIST;
 }
 
 static bool is_switched_off(void) {

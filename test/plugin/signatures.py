@@ -2,7 +2,7 @@
 
 REPEAT: mpi
 REQUIRES: opencl
-RUN: cpp -P -I%root '-DCALL(name,op,kind,shape,flags,families,signature)=name signature;' \
+RUN: cpp -P -I%root '-DCALL(name,op,kind,shape,flags,families,signature)=<name signature>' \
 RUN:   %root/plugin/calls.def > rows
 RUN: %python %s source rows > uses.c
 RUN: %mpicc -w -S -emit-llvm uses.c -o uses.ll
@@ -14,13 +14,13 @@ import sys
 
 HEADERS = "mpi.h CL/cl.h pthread.h threads.h semaphore.h signal.h unistd.h poll.h time.h " \
     "sys/socket.h sys/select.h sys/epoll.h sys/sendfile.h"
-ELSEWHERE = re.compile(r"__|omp_|cu|hip|hsa_|nccl|shmem_|t?mpi_|tMPI_|MPI_Isendrecv")
+ELSEWHERE = re.compile(r"MPI_Isendrecv|MPI_Reduce_fast")  # MPI 4's, and thread_mpi's own
 CHECKED = re.compile(r"MPI_|cl[A-Z]|pthread_|mtx_|cnd_|thrd_|sem_|send|recv|e?poll|p?select")
 LETTERS = {"i": "i", "p": "p", "h": "[ip]", "?": ".", "*": ".*"}
 
 rows = {
     name: signature
-    for name, signature in re.findall(r'"(\w+)" "(.*?)";', open(sys.argv[2]).read())
+    for name, signature in re.findall(r'<"(\w+)" "([iph?*]*)">', open(sys.argv[2]).read())
     if CHECKED.match(name) and not ELSEWHERE.match(name)
 }
 if sys.argv[1] == "source":

@@ -8,7 +8,7 @@
 // RUN:   PROFPASS_OUT=run$debug.json ./app; \
 // RUN:   %expect run$debug.json '[(c.function, c.total_ns) for c in site("slow_call").callers] == \
 // RUN:     [("app::Stage<int>::run", 6000000), ("app::drain", 2000000)]'; done
-// RUN: %expect run-g.json '[c.line for c in site("slow_call").callers] == [32, 39]'
+// RUN: %expect run-g.json '[c.line for c in site("slow_call").callers] == [30, 37]'
 #include "Inputs/ticks.h"
 
 #include <algorithm>
@@ -22,9 +22,7 @@ __attribute__((noinline)) void pass_on(int ms) {
   slow_call(ms);
 }
 
-template <class T> struct Stage {
-  void run(const T *first, const T *last) const;
-};
+template <class T> struct Stage { void run(const T *first, const T *last) const; };
 
 template <class T>
 __attribute__((noinline)) void Stage<T>::run(const T *first, const T *last) const {
@@ -43,9 +41,7 @@ __attribute__((noinline)) void drain(int ms) {
 } // namespace app
 
 struct Cleanup {
-  ~Cleanup() {
-    app::cleanups++;
-  }
+  ~Cleanup() { app::cleanups++; }
 };
 
 static void *sleep_for_ever(void *) {

@@ -1,5 +1,5 @@
-// The walker agrees with libgcc's unwinder through frames of every shape and through libc, and stops
-// without a fault where a stack leads nowhere.
+// The walker agrees with libgcc's unwinder through frames of every shape and through libc, and
+// stops without a fault where a stack leads nowhere.
 //
 // REQUIRES: x86_64, gcc
 // RUN: for compile in "%clang -O0" "%clang -O2" "%clang22 -O2 -fno-omit-frame-pointer" "gcc -O2"; do \

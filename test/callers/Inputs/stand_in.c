@@ -1,5 +1,4 @@
 /* Stands in for the symbolizer: says what it inherited, and fails. */
-// LINT-FLAGS: -DOUT="given"
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -12,7 +11,7 @@ int main(void) {
     variables++;
   for (int fd = 0; fd < 1024; fd++)
     descriptors += fcntl(fd, F_GETFD) != -1;
-  FILE *out = fopen(OUT, "w");
+  FILE *out = fopen("given", "w");
   fprintf(out, "variables=%d descriptors=%d\n", variables, descriptors);
   fclose(out);
   return 1;

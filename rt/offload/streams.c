@@ -156,12 +156,11 @@ static void watch_data(struct pp_offload *offload, const struct pp_visit *visit,
 static uint32_t kernel_name(const struct pp_hooked_call *call, const struct pp_visit *visit) {
   const struct call *row = ((const struct binding *)call->data)->row;
   int64_t function = argument(call, row->function);
-  uint32_t symbol = 0;
+  const char *symbol = NULL;
   if (row->form == LAUNCH_FUNCTION)
     return visit ? pp_function_name(visit, pp_pointer(function)) : 0;
-  return pp_note_get(PP_REGISTERED_KERNEL, (uint64_t)function, &symbol, sizeof symbol)
-             ? pp_kernel_text(pp_site_name(symbol)->name)
-             : 0;
+  pp_note_get(PP_REGISTERED_KERNEL, (uint64_t)function, (void *)&symbol, sizeof symbol);
+  return symbol ? pp_kernel_text(symbol) : 0;
 }
 
 static void mark_start(const struct pp_hooked_call *call, struct scratch *scratch) {
@@ -286,13 +285,19 @@ static void after_event(const struct pp_hooked_call *call) {
   pp_visit_end(&visit);
 }
 
-static void after_registration(const struct pp_hooked_call *call) {
-  enum { HOST_FUNCTION = 1, SYMBOL = 3 };
-  const char *name = pp_pointer(call->call->args[SYMBOL]);
-  uint32_t symbol = call->thread && name ? pp_intern_text(name) : 0;
-  if (symbol)
-    pp_note_put(PP_REGISTERED_KERNEL, (uint64_t)call->call->args[HOST_FUNCTION], &symbol,
-                sizeof symbol);
+typedef int registrar(void *, const void *, char *, const char *, int, void *, void *, void *, void *,
+                      void *);
+
+/* A wrapper, as a hook would give the thread its tables before main. The symbol lasts as long as
+ * the function does. */
+static int register_kernel(struct profpass_site *site, void *frame, registrar *callee, void *module,
+                           const void *function, char *on_device, const char *symbol, int limit,
+                           void *thread, void *block, void *block_size, void *grid_size,
+                           void *warp_size) {
+  (void)site, (void)frame;
+  pp_note_put(PP_REGISTERED_KERNEL, (uintptr_t)function, (const void *)&symbol, sizeof symbol);
+  return callee(module, function, on_device, symbol, limit, thread, block, block_size, grid_size,
+                warp_size);
 }
 
 static void before_ending(const struct pp_hooked_call *call) {
@@ -324,8 +329,6 @@ static struct pp_hook hook_for(enum form form) {
     return (struct pp_hook){.after = after_event};
   case CONFIGURE:
     return (struct pp_hook){.after = pp_launch_configured};
-  case REGISTER:
-    return (struct pp_hook){.after = after_registration};
   case RESET:
   case RELEASE:
     return (struct pp_hook){.before = before_ending};
@@ -343,7 +346,9 @@ bool pp_streams_bind(struct profpass_site *site, struct pp_hook *hook) {
   const struct call *row = find_row(op);
   if (!row)
     row = find_row(op + (hip ? 3 : strncmp(op, "cuda", 4) == 0 ? 4 : 2));
-  if (!row)
+  if (row && row->form == REGISTER)
+    site->wrapper = (const void *)register_kernel;
+  if (!row || row->form == REGISTER)
     return false;
   bool per_thread = strstr(site->symbol, hip ? "_spt" : "_pt") != NULL;
   bool in_stub = row->form == LAUNCH && pp_is_launch_stub(site->function);

@@ -11,7 +11,7 @@ int main(void) {
   for (int i = 0; i < CELLS; i++)
     field[i] = i % 100;
 
-#pragma omp target data map(tofrom : field[0 : CELLS])
+#pragma omp target data map(tofrom : field [0:CELLS])
   for (int step = 0; step < STEPS; step++) {
 #pragma omp target teams distribute parallel for
     for (int i = 0; i < CELLS; i++)

@@ -12,7 +12,7 @@ int main(void) {
     field[i] = i % 100;
 
   for (int step = 0; step < STEPS; step++) {
-#pragma omp target teams distribute parallel for map(tofrom : field[0 : CELLS])
+#pragma omp target teams distribute parallel for map(tofrom : field [0:CELLS])
     for (int i = 0; i < CELLS; i++)
       field[i] = 0.9 * field[i] + 1;
   }

@@ -91,7 +91,7 @@ static enum pp_progress poll(struct pp_offload *offload, struct pp_stamps *stamp
                                .earliest = offload->start,
                                .latest = offload->start};
   /* Stamps from before the submission are those of the signal's last use. */
-  return error || times[1] < stamps->queued ? PP_UNTIMED : PP_TIMED;
+  return error || (int64_t)(times[1] - stamps->queued) < 0 ? PP_UNTIMED : PP_TIMED;
 }
 
 static void collect(uint64_t signal, struct pp_wait *wait) {

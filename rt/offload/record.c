@@ -216,10 +216,18 @@ static void credit_device(const struct pp_offload *offload) {
   if (offload->device->busy.inexact)
     row->estimated = true;
   describe_device(row, offload->device);
-  if (figures->kernels > 0 && pp_has(figures->compute_ns) && pp_has(figures->launch_ns))
-    pp_add(&offload->line->short_kernels,
-           figures->compute_ns < SHORT_KERNEL_NS &&
-               figures->compute_ns < pp_ticks_to_ns(figures->launch_ns));
+}
+
+/* On an idle device, an event before the kernel is reached while the launch is still under way. */
+static void count_short_kernel(const struct pp_offload *offload,
+                               const struct pp_placed_work *work) {
+  const struct pp_figures *figures = &offload->figures;
+  if (figures->kernels <= 0 || !pp_has(figures->compute_ns) || !pp_has(figures->launch_ns))
+    return;
+  int64_t early = work && offload->estimated ? (int64_t)(offload->end - work->start) : 0;
+  int64_t limit = pp_ticks_to_ns(figures->launch_ns + (early > 0 ? early : 0));
+  pp_add(&offload->line->short_kernels,
+         figures->compute_ns < SHORT_KERNEL_NS && figures->compute_ns < limit);
 }
 
 void pp_offload_awaited(const struct pp_wait *wait, const struct pp_offload *offload,
@@ -247,6 +255,8 @@ void pp_offload_complete(struct pp_offload *offload, const struct pp_stamps *sta
     waited = credit_wait(offload, wait, &work);
   if (current && offload->device)
     credit_device(offload);
+  if (current)
+    count_short_kernel(offload, timed ? &work : NULL);
   pp_offload_unlock();
   if (current && wait && (pp_has(waited) || !timed))
     pp_offload_awaited(wait, offload, waited);

@@ -285,8 +285,8 @@ static void after_event(const struct pp_hooked_call *call) {
   pp_visit_end(&visit);
 }
 
-typedef int registrar(void *, const void *, char *, const char *, int, void *, void *, void *, void *,
-                      void *);
+typedef int registrar(void *, const void *, char *, const char *, int, void *, void *, void *,
+                      void *, void *);
 
 /* A wrapper, as a hook would give the thread its tables before main. The symbol lasts as long as
  * the function does. */

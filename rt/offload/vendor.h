@@ -1,6 +1,6 @@
 /* Finds a vendor's functions in a library that the program has already loaded, and reads its names.
  *
- * Each NAME_api.h declares what we use of one vendor, as lists that test/offload/declarations.cpp
+ * Each NAME_api.h declares what we use of one vendor, as lists that test/offload/declarations.test
  * holds against the real header: constants X(NAME, value) and functions X(name, parameters). */
 #ifndef PP_OFFLOAD_VENDOR_H
 #define PP_OFFLOAD_VENDOR_H

@@ -57,7 +57,7 @@ static void resident(void) {
       for (int i = 0; i < N; i++)
         a[i] += 1;
     }
-#pragma omp target update to(a[0 : 100])
+#pragma omp target update to(a [0:100])
   }
 }
 
@@ -112,5 +112,5 @@ int main(int argc, char **argv) {
   on_host(argc > 5);
   if (argc == 1)
     routines();
-  return a[1] != 10;
+  return a[N - 1] != 10;
 }

@@ -101,14 +101,15 @@ static void find_repeats(struct pp_report *report, const line_row *line) {
 static void find_short_kernels(struct pp_report *report, const line_row *line) {
   if (line->short_kernels >= LEAST_SHORT_KERNELS && line->kernels >= line->short_kernels &&
       line->short_kernels > line->kernels / 2 && line->compute_ns >= 0 &&
-      line->launch_ns > line->compute_ns && matters(report, line->launch_ns / 5))
+      line->launch_ns > line->compute_ns / (line->estimated > 0 ? 2 : 1) &&
+      matters(report, line->launch_ns / 5))
     pp_add_finding(report, "short-kernels", pp_site_place(report, line->site), line->launch_ns,
                    "Give each launch more work, or fuse kernels.",
                    "%s of %s runs of %s were shorter than their launch: on average %s on the "
                    "device, and %s to launch.",
                    pp_count(line->short_kernels), pp_count(line->kernels),
                    name_of(report, line->site, line->kernel),
-                   pp_time(line->compute_ns / line->kernels),
+                   pp_time_about(line->compute_ns / line->kernels, line->estimated > 0),
                    pp_time(line->launch_ns / line->kernels));
 }
 

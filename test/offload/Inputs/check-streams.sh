@@ -1,0 +1,31 @@
+#!/bin/bash
+# Runs ./app, a build of streams.cu, and holds its profile against the mock's arithmetic.
+# The arguments are the command that checks claims.
+set -euo pipefail
+
+PROFPASS_MODE=off ./app >expected.txt
+PROFPASS_OUT=run.json ./app >out.txt
+# The same errors and no more waits; only our marks in the default stream are new.
+diff <(sed 's/legacy_marks=[0-9]*//' expected.txt) <(sed 's/legacy_marks=[0-9]*//' out.txt)
+"$@" run.json 'offload.kernels == 5' 'offload.failed == 1' 'offload.untimed == 0' \
+  'offload.bytes_to_device == 100000 + 2 * 8192' 'offload.bytes_from_device == 50000' \
+  'offload.compute_ns == 1000 * (1000 + 300 + 2 * 50 + 2 * 70 + 9)' 'offload.estimated' \
+  'site("physics::scale<char>").line == printed("out.txt").launch' \
+  'site("physics::scale<char>").function == "overlap"' \
+  'site("physics::scale<char>").total_ns == 5000' \
+  'offload_lines(kernel="physics::scale<char>")[0].blocked_ns == 5000 + 990000' \
+  'offload_waits(kernel="physics::scale<char>")[0].wait_ns == 990000' \
+  'offload_waits(kernel="direct")[0].wait_ns == 295000' \
+  'offload_lines(bytes_from_device=50000)[0].dependencies_ns == 295000' \
+  'offload_lines(bytes_from_device=50000)[0].copy_out_ns == 50000' \
+  'offload_lines(kernel="recorded")[0].captured == 1' \
+  'offload_devices[0].device == 3' 'offload_devices[0].overlap_ns == 100000 + 85000' \
+  'not findings'
+
+PROFPASS_OUT=many.json ./app many
+"$@" many.json 'findings[0].id == "short-kernels"' 'offload_lines(kernel="tiny")[0].short_kernels == 2000'
+PROFPASS_OUT=few.json ./app few
+"$@" few.json 'not findings' 'offload.compute_ns == 20 * 200000'
+
+PROFPASS_MODE=count PROFPASS_OUT=count.json ./app | diff expected.txt -
+"$@" count.json 'offload.kernels == 5' 'site("physics::scale<char>").calls == 1'

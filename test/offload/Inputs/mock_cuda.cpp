@@ -1,0 +1,105 @@
+// A mock of CUDA's driver and runtime, on the real headers.
+// LINT-SKIP: it needs CUDA's headers
+#include "mock_device.h"
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <utility>
+
+// A failure stays until it is read.
+static cudaError_t lastError;
+static cudaError_t result(int error) {
+  if (error)
+    lastError = static_cast<cudaError_t>(error);
+  return static_cast<cudaError_t>(error);
+}
+
+#define API(name) cuda##name
+#define INTERNAL(name) __cuda##name
+#include "mock_runtime.h"
+
+static CUresult driver(int error) {
+  return static_cast<CUresult>(error);
+}
+
+extern "C" {
+cudaError_t cudaGetLastError() {
+  return std::exchange(lastError, cudaSuccess);
+}
+cudaError_t cudaLaunchKernel_ptsz(const void *, dim3 grid, dim3, void **, size_t,
+                                  cudaStream_t stream) {
+  return result(mock::launch(stream ? stream : cudaStreamPerThread, grid.x));
+}
+
+// What nvcc's stubs call.
+cudaError_t __cudaGetKernel() {
+  return cudaSuccess;
+}
+void __cudaInitModule() {}
+cudaError_t __cudaLaunchKernel(void *, dim3 grid, dim3, void **, size_t, cudaStream_t stream) {
+  return result(mock::launch(stream, grid.x));
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context) {
+  *context = reinterpret_cast<CUcontext>(&mock::context);
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetId(CUcontext, unsigned long long *id) {
+  return *id = mock::context, CUDA_SUCCESS;
+}
+CUresult cuCtxGetDevice(CUdevice *device) {
+  return *device = 3, CUDA_SUCCESS;
+}
+CUresult cuDeviceGetName(char *name, int size, CUdevice) {
+  return snprintf(name, size, "mock"), CUDA_SUCCESS;
+}
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
+  *status = static_cast<CUstreamCaptureStatus>(mock::streamOf(stream).capturing);
+  return CUDA_SUCCESS;
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+  *mode = static_cast<CUstreamCaptureMode>(std::exchange(mock::captureMode, *mode));
+  return CUDA_SUCCESS;
+}
+CUresult cuEventCreate(CUevent *event, unsigned) {
+  *event = reinterpret_cast<CUevent>(new mock::Event{0, mock::context});
+  return CUDA_SUCCESS;
+}
+CUresult cuEventDestroy(CUevent event) {
+  return delete &mock::eventOf(event), CUDA_SUCCESS;
+}
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return driver(mock::record(event, stream));
+}
+CUresult cuEventQuery(CUevent event) {
+  return driver(mock::query(event));
+}
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *ms, CUevent from, CUevent to) {
+  return driver(mock::elapsed(ms, from, to));
+}
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *names, void **values,
+                                CUdeviceptr pointer) {
+  for (unsigned i = 0; i < count; i++) {
+    bool device = names[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE &&
+                  mock::onDevice(reinterpret_cast<void *>(pointer));
+    *static_cast<unsigned *>(values[i]) = device ? CU_MEMORYTYPE_DEVICE : 0;
+  }
+  return CUDA_SUCCESS;
+}
+
+// A function's handle is its name.
+CUresult cuFuncGetName(const char **name, CUfunction function) {
+  return *name = reinterpret_cast<const char *>(function), CUDA_SUCCESS;
+}
+CUresult cuLaunchKernel(CUfunction, unsigned grid, unsigned, unsigned, unsigned, unsigned, unsigned,
+                        unsigned, CUstream stream, void **, void **) {
+  return driver(mock::launch(stream, grid));
+}
+CUresult cuMemcpyHtoDAsync(CUdeviceptr, const void *, size_t size, CUstream stream) {
+  return driver(mock::submit(stream, size));
+}
+CUresult cuStreamSynchronize(CUstream stream) {
+  return driver(mock::await(stream));
+}
+}

@@ -1,0 +1,112 @@
+/* A device with streams and events, on a clock that moves only as the calls say. The mocks of CUDA
+ * and HIP put their vendors' declarations in front of it.
+ *
+ * A submission costs the host 5 us. A kernel takes as many microseconds as its grid is wide, and a
+ * copy one nanosecond a byte. */
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <sys/mman.h>
+
+namespace mock {
+
+enum { SUCCESS, INVALID_VALUE = 1, INVALID_CONFIGURATION = 9, NOT_READY = 600, CAPTURED = 900 };
+enum { SUBMISSION_NS = 5000, DEVICE_BYTES = 1 << 24, RELAXED = 2 };
+
+struct Stream {
+  uint64_t idleAt = 0, graphNs = 0;
+  bool capturing = false;
+};
+
+struct Event {
+  uint64_t time;
+  unsigned context;
+};
+
+inline uint64_t now = 1000000;
+inline Stream legacy, perThread;
+inline unsigned context = 1, capturing, waits, legacyMarks;
+inline int captureMode;
+inline uint64_t allIdleAt;
+
+[[noreturn]] inline void die(const char *reason) {
+  fprintf(stderr, "mock: %s\n", reason);
+  abort();
+}
+
+inline Stream &streamOf(void *handle) {
+  auto number = reinterpret_cast<uintptr_t>(handle);
+  return number < 2 ? legacy : number == 2 ? perThread : *static_cast<Stream *>(handle);
+}
+
+inline uint64_t readyAt(const Stream &stream) {
+  uint64_t idle = &stream == &legacy ? allIdleAt : stream.idleAt;
+  return idle > now ? idle : now;
+}
+
+inline int submit(void *handle, uint64_t ns) {
+  Stream &stream = streamOf(handle);
+  if (stream.capturing) {
+    stream.graphNs += ns;
+  } else {
+    stream.idleAt = readyAt(stream) + ns;
+    allIdleAt = stream.idleAt > allIdleAt ? stream.idleAt : allIdleAt;
+  }
+  now += SUBMISSION_NS;
+  return SUCCESS;
+}
+
+inline int launch(void *stream, unsigned grid) {
+  return grid ? submit(stream, grid * uint64_t{1000}) : INVALID_CONFIGURATION;
+}
+
+inline int await(void *handle) {
+  waits++;
+  now = readyAt(streamOf(handle));
+  return SUCCESS;
+}
+
+inline Event &eventOf(void *handle) {
+  auto &event = *static_cast<Event *>(handle);
+  if (event.context != context)
+    die("an event was used after its device was reset");
+  return event;
+}
+
+inline int record(void *event, void *handle) {
+  if (streamOf(handle).capturing)
+    die("an event went into the program's graph");
+  legacyMarks += &streamOf(handle) == &legacy;
+  eventOf(event).time = readyAt(streamOf(handle));
+  return SUCCESS;
+}
+
+inline int query(void *event) {
+  if (capturing && captureMode != RELAXED)
+    die("a query spoiled a capture");
+  return eventOf(event).time <= now ? SUCCESS : NOT_READY;
+}
+
+inline int elapsed(float *ms, void *from, void *to) {
+  *ms = static_cast<float>(static_cast<int64_t>(eventOf(to).time - eventOf(from).time) / 1e6);
+  return query(from) ? NOT_READY : query(to);
+}
+
+// The host cannot read it.
+inline char *memory() {
+  static void *pages = mmap(nullptr, DEVICE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return static_cast<char *>(pages);
+}
+
+inline bool onDevice(const void *pointer) {
+  return pointer >= memory() && pointer < memory() + DEVICE_BYTES;
+}
+
+} // namespace mock
+
+extern "C" uint64_t mock_clock() {
+  return mock::now;
+}
+extern "C" void mock_tell() {
+  printf("waits=%u legacy_marks=%u mode=%d\n", mock::waits, mock::legacyMarks, mock::captureMode);
+}

@@ -1,0 +1,74 @@
+/* The calls that CUDA's runtime and HIP share. The including file defines API(name), and `result`,
+ * which keeps the thread's last error by its vendor's rule. */
+#include <vector>
+
+struct Configuration {
+  dim3 grid;
+  API(Stream_t) stream;
+};
+static std::vector<Configuration> configurations;
+
+extern "C" {
+API(Error_t) API(Malloc)(void **pointer, size_t) {
+  *pointer = mock::memory();
+  return result(0);
+}
+API(Error_t) API(Free)(void *) {
+  return result(mock::await(nullptr));
+}
+API(Error_t) API(StreamCreate)(API(Stream_t) * stream) {
+  *stream = reinterpret_cast<API(Stream_t)>(new mock::Stream);
+  return result(0);
+}
+API(Error_t)
+API(LaunchKernel)(const void *, dim3 grid, dim3, void **, size_t, API(Stream_t) stream) {
+  return result(mock::launch(stream, grid.x));
+}
+API(Error_t)
+API(MemcpyAsync)(void *, const void *, size_t size, API(MemcpyKind), API(Stream_t) stream) {
+  return result(mock::submit(stream, size));
+}
+API(Error_t) API(Memcpy)(void *, const void *, size_t size, API(MemcpyKind)) {
+  mock::submit(nullptr, size);
+  return result(mock::await(nullptr));
+}
+API(Error_t) API(StreamSynchronize)(API(Stream_t) stream) {
+  return result(mock::await(stream));
+}
+API(Error_t) API(DeviceSynchronize)() {
+  return result(mock::await(nullptr));
+}
+API(Error_t) API(DeviceReset)() {
+  mock::context++;
+  return result(0);
+}
+API(Error_t) API(StreamBeginCapture)(API(Stream_t) stream, API(StreamCaptureMode)) {
+  mock::streamOf(stream).capturing = ++mock::capturing;
+  return result(0);
+}
+API(Error_t) API(StreamEndCapture)(API(Stream_t) stream, API(Graph_t) * graph) {
+  mock::streamOf(stream).capturing = --mock::capturing;
+  *graph = reinterpret_cast<API(Graph_t)>(new uint64_t(mock::streamOf(stream).graphNs));
+  return result(0);
+}
+API(Error_t) API(GraphLaunch)(API(GraphExec_t) graph, API(Stream_t) stream) {
+  return result(mock::submit(stream, *reinterpret_cast<uint64_t *>(graph)));
+}
+
+API(Error_t) INTERNAL(PushCallConfiguration)(dim3 grid, dim3, size_t, API(Stream_t) stream) {
+  configurations.push_back({grid, stream});
+  return API(Success);
+}
+API(Error_t) INTERNAL(PopCallConfiguration)(dim3 *grid, dim3 *, size_t *, API(Stream_t) * stream) {
+  *grid = configurations.back().grid;
+  *stream = configurations.back().stream;
+  configurations.pop_back();
+  return API(Success);
+}
+void *INTERNAL(RegisterFatBinary)() {
+  return &configurations;
+}
+void INTERNAL(RegisterFatBinaryEnd)() {}
+void INTERNAL(UnregisterFatBinary)() {}
+void INTERNAL(RegisterFunction)() {}
+}

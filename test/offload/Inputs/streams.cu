@@ -1,0 +1,82 @@
+// One program for the mocks of CUDA and HIP. Times are in Inputs/mock_device.h.
+#ifdef __HIP__
+#include <hip/hip_runtime_api.h>
+#undef __global__
+#define __global__ __attribute__((global))
+#define API(name) hip##name
+#else
+#define API(name) cuda##name
+#endif
+#include <profpass.h>
+#include <stdio.h>
+
+extern "C" uint64_t mock_clock();
+extern "C" void mock_tell();
+
+namespace physics {
+template <typename T> __global__ void scale(T *) {}
+} // namespace physics
+__global__ void tiny() {}
+__global__ void recorded() {}
+__global__ void direct() {}
+
+static char host[100000];
+
+static void overlap(char *data, API(Stream_t) first, API(Stream_t) second) {
+  printf("launch=%d\n", __LINE__ + 1);
+  physics::scale<<<1000, 1, 0, first>>>(data);
+  (void)API(MemcpyAsync)(data, host, sizeof host, API(MemcpyDefault), second);
+  (void)API(StreamSynchronize)(first);
+  (void)API(StreamSynchronize)(second);
+}
+
+static void blocking_copy(char *data) {
+  (void)API(LaunchKernel)((const void *)direct, 300, 1, nullptr, 0, nullptr);
+  (void)API(Memcpy)(host, data, 50000, API(MemcpyDeviceToHost));
+}
+
+// A kernel on another stream is still running during the capture, and one is launched within it.
+static void graph(char *data, API(Stream_t) captured, API(Stream_t) other) {
+  API(Graph_t) graph;
+  physics::scale<<<50, 1, 0, other>>>((float *)data);
+  (void)API(StreamBeginCapture)(captured, API(StreamCaptureModeGlobal));
+  recorded<<<70, 1, 0, captured>>>();
+  physics::scale<<<50, 1, 0, other>>>((float *)data);
+  (void)API(StreamEndCapture)(captured, &graph);
+  for (int i = 0; i < 2; i++)
+    (void)API(GraphLaunch)((API(GraphExec_t))graph, captured);
+  (void)API(DeviceSynchronize)();
+}
+
+static void errors(char *data, API(Stream_t) stream) {
+  tiny<<<0, 1, 0, stream>>>();
+  printf("failure=%d\n", API(GetLastError)());
+  // The source is not what the kind says, and cannot be read.
+  (void)API(MemcpyAsync)(data, data + 8192, 8192, API(MemcpyHostToDevice), stream);
+  (void)API(MemcpyAsync)(data, host, 8192, API(MemcpyHostToDevice), stream);
+  printf("then=%d\n", API(GetLastError)());
+}
+
+int main(int argc, char **argv) {
+  (void)profpass_set_clock(mock_clock);
+  char *data;
+  API(Stream_t) first, second;
+  (void)API(Malloc)((void **)&data, sizeof host);
+  (void)API(StreamCreate)(&first);
+  (void)API(StreamCreate)(&second);
+  if (argc > 1) {
+    bool many = argv[1][0] == 'm';
+    for (int i = 0; i < (many ? 2000 : 20); i++)
+      tiny<<<many ? 2 : 200, 1, 0, first>>>();
+    return API(StreamSynchronize)(first);
+  }
+  overlap(data, first, second);
+  blocking_copy(data);
+  graph(data, first, second);
+  errors(data, first);
+  (void)API(Free)(data);
+  (void)API(DeviceReset)();
+  tiny<<<9, 1>>>();
+  (void)API(DeviceSynchronize)();
+  mock_tell();
+}

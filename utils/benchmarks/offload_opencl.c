@@ -1,0 +1,47 @@
+// What profiling adds on the host to one OpenCL launch, beyond OpenCL's own timing: an event, its
+// status and its three stamps. A device that does nothing keeps the figure free of PoCL's threads.
+// ORDER: 70
+// BENCH: %clang -O2 -shared -fPIC %S/programs/null_opencl.c -o libnull.so
+// BENCH: %clang -O2 -g %plugin -I%root %s ./libnull.so -o bench
+// BENCH: ./bench 'one OpenCL launch' 1000
+// BENCH: %expect . 'offload.kernels == 1001 * 200' 'offload.untimed == 0'
+
+#include "utils/benchmarks/support/bench.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+static const size_t one = 1;
+static cl_command_queue queue;
+
+// The plugin cannot see calls through these.
+static __typeof__(clEnqueueNDRangeKernel) *volatile launch = clEnqueueNDRangeKernel;
+static __typeof__(clGetEventInfo) *volatile get_status = clGetEventInfo;
+static __typeof__(clGetEventProfilingInfo) *volatile get_stamp = clGetEventProfilingInfo;
+
+static void timed_by_hand(long launches) {
+  for (long i = 0; i < launches; i++) {
+    cl_event event = NULL;
+    cl_ulong value = 0;
+    launch(queue, NULL, 1, NULL, &one, &one, 0, NULL, &event);
+    get_status(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(cl_int), &value, NULL);
+    get_stamp(event, CL_PROFILING_COMMAND_QUEUED, sizeof value, &value, NULL);
+    get_stamp(event, CL_PROFILING_COMMAND_START, sizeof value, &value, NULL);
+    get_stamp(event, CL_PROFILING_COMMAND_END, sizeof value, &value, NULL);
+    clReleaseEvent(event);
+  }
+}
+
+static void profiled(long launches) {
+  for (long i = 0; i < launches; i++)
+    clEnqueueNDRangeKernel(queue, NULL, 1, NULL, &one, &one, 0, NULL, NULL);
+}
+
+int main(int argc, char **argv) {
+  queue = clCreateCommandQueue(NULL, NULL, 0, NULL);
+  struct bench_times times = bench_measure(timed_by_hand, profiled, 200);
+  struct bench_result added = {times.probed.best - times.plain.best,
+                               times.probed.median - times.plain.median};
+  bench_row_from_arguments(argc, argv, added, "ns");
+  return 0;
+}

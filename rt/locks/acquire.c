@@ -154,6 +154,8 @@ static void record(struct acquisition *it, bool counted_by_core) {
   bool taken = pp_lock_was_taken(convention, it->result);
   bool contended = it->waiting && (taken ? it->busy : pp_lock_timed_out(convention, it->result));
   struct pp_hold *hold = taken ? pp_push_hold(thread, lock, it->id, has(it, PP_READER)) : NULL;
+  if (hold)
+    hold->origin = it->attempt->origin;
   if (hold && !it->can_try && has(it, PP_MUTEX))
     hold->flags = PP_HOLD_WATCHED;
   if (!it->use || !pp_recording())

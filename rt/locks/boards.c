@@ -26,14 +26,14 @@ void pp_board_arrive(struct pp_waiter *waiter, const void *lock, uint64_t now) {
   }
 }
 
-void pp_board_release(const void *lock, uint32_t holder, bool shared, uint64_t now) {
+uint64_t pp_board_release(const void *lock, uint32_t holder, bool shared, uint64_t now) {
   struct pp_board *board = pp_board_of(lock);
   STORE(board->released, lock);
   STORE(board->releases, LOAD(board->releases) + 1);
   if (!shared)
     STORE(board->exclusive_releases, LOAD(board->exclusive_releases) + 1);
   if (LOAD(board->lock) != lock)
-    return;
+    return 0;
   int64_t ticks = (int64_t)(now - LOAD(board->since));
   STORE(board->since, now);
   for (unsigned i = 0; i < PP_TALLIES; i++) {
@@ -43,8 +43,9 @@ void pp_board_release(const void *lock, uint32_t holder, bool shared, uint64_t n
     STORE(board->holders[i], holder);
     /* With no clock, each release counts as one. */
     STORE(board->ticks[i], LOAD(board->ticks[i]) + (ticks > 0 ? (uint64_t)ticks : 1));
-    return;
+    break;
   }
+  return ticks > 0 ? (uint64_t)ticks : 0;
 }
 
 bool pp_board_saw_release(const struct pp_waiter *waiter, bool shared) {

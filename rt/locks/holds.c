@@ -66,6 +66,7 @@ struct pp_hold *pp_push_hold(struct pp_thread *thread, const void *lock, uint32_
     PP_PUBLISH(hold->row, row);
   }
   locker->top = hold;
+  hold->origin = (struct pp_origin){0};
   hold->row->site = id;
   hold->row->shared = shared ? true : PP_ABSENT;
   hold->row->lock = (intptr_t)lock;
@@ -105,8 +106,9 @@ uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint
   if (!now && (awaited || (hold->flags & PP_HOLD_TIMED)))
     now = pp_now_if_timing();
   uint32_t id = (uint32_t)hold->row->site;
-  if (awaited)
-    pp_board_release(lock, id, pp_has(hold->row->shared), now);
+  uint64_t waited = awaited ? pp_board_release(lock, id, pp_has(hold->row->shared), now) : 0;
+  if (waited && id && pp_note_holder)
+    pp_note_holder(thread, id, lock, hold->origin, waited);
   if ((hold->flags & PP_HOLD_TIMED) && pp_recording())
     pp_use_add_hold(thread, hold, now);
   remove_hold(locker, hold);

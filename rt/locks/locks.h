@@ -2,6 +2,7 @@
 #ifndef PP_LOCKS_H
 #define PP_LOCKS_H
 
+#include "rt/holders.h"
 #include "rt/locks/operations.h"
 
 enum { PP_USE_BITS = 8, PP_MAX_HOLDS = 48 };
@@ -28,7 +29,8 @@ struct pp_lock_use {
 /* A place in a thread's stack of held locks. The lock and the site are in the row, for readers. */
 struct pp_hold {
   struct pp_held_locks_row *row; /* null until the stack first gets so deep */
-  uint64_t flags;                /* enum pp_hold_flag; the rest counts only while it is TIMED */
+  struct pp_origin origin;
+  uint64_t flags; /* enum pp_hold_flag; the rest counts only while it is TIMED */
   struct pp_lock_use *use;
   uint64_t start;
   bool is_sample; /* its acquisition was not contended */
@@ -103,6 +105,7 @@ struct pp_attempt {
   void *lock;
   void *arguments[4];
   bool found_busy; /* a try has failed already */
+  struct pp_origin origin;
 };
 long pp_acquire(const struct pp_attempt *attempt);
 
@@ -169,7 +172,8 @@ bool pp_board_saw_release(const struct pp_waiter *waiter, bool shared);
 void pp_board_blame(struct pp_thread *thread, const struct pp_waiter *waiter,
                     const struct pp_lock_use *use, uint64_t ticks);
 void pp_board_leave(const struct pp_waiter *waiter);
-void pp_board_release(const void *lock, uint32_t holder, bool shared, uint64_t now);
+/* Returns the time for which this hold has kept others waiting. */
+uint64_t pp_board_release(const void *lock, uint32_t holder, bool shared, uint64_t now);
 
 /* waits.c */
 bool pp_bind_wait(const struct profpass_site *site, struct pp_hook *hook);

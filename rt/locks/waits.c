@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { HELD_FROM, HOLD_FLAGS };
+enum { HELD_FROM, HOLD_FLAGS, INNER, OUTER };
 
 /* `data` is set where the argument is a std::unique_lock, which starts with the mutex's address. */
 static const void *mutex_of(const struct pp_hooked_call *hooked) {
@@ -16,6 +16,8 @@ static void before_condition(const struct pp_hooked_call *hooked) {
   struct pp_locker *locker = hooked->thread ? hooked->thread->family[PROFPASS_FAMILY_LOCKS] : NULL;
   const struct pp_hold *hold = locker ? pp_find_hold(locker, mutex_of(hooked)) : NULL;
   hooked->scratch[HOLD_FLAGS] = hold ? hold->flags : 0;
+  hooked->scratch[INNER] = hold ? hold->origin.inner : 0;
+  hooked->scratch[OUTER] = hold ? hold->origin.outer : 0;
   hooked->scratch[HELD_FROM] = hold ? pp_end_hold(hooked->thread, mutex_of(hooked), 0, 0) : 0;
 }
 
@@ -28,6 +30,7 @@ static void after_condition(const struct pp_hooked_call *hooked) {
   struct pp_hold *hold = pp_push_hold(thread, mutex_of(hooked), id, false);
   if (!hold)
     return;
+  hold->origin = (struct pp_origin){hooked->scratch[INNER], hooked->scratch[OUTER]};
   hold->flags = hooked->scratch[HOLD_FLAGS] & PP_HOLD_WATCHED;
   hold->use = pp_timing() && pp_recording() ? pp_use_of(thread, id, mutex_of(hooked)) : NULL;
   if (!hold->use)

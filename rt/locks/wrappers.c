@@ -33,7 +33,9 @@ INLINE struct places places_for(const struct pp_locker *locker, const struct pp_
                          &use->node->head.calls, use->id};
 }
 
-INLINE void count(struct pp_locker *locker, struct places places, const void *lock, bool shared) {
+INLINE void count(struct pp_locker *locker, struct places places, const void *lock, bool shared,
+                  const void *frame) {
+  locker->top[1].origin = PP_ORIGIN(frame);
   locker->top = places.hold;
   places.held->site = places.id;
   places.held->lock = (intptr_t)lock;
@@ -59,11 +61,13 @@ static void uncount(const struct pp_lock_use *use) {
 }
 
 COLD long lock_slowly(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock) {
-  return pp_acquire(&(struct pp_attempt){site, frame, callee, lock, {lock}, false});
+  return pp_acquire(
+      &(struct pp_attempt){site, frame, callee, lock, {lock}, false, PP_ORIGIN(frame)});
 }
 
 COLD long lock_busy(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock) {
-  return pp_acquire(&(struct pp_attempt){site, frame, callee, lock, {lock}, true});
+  return pp_acquire(
+      &(struct pp_attempt){site, frame, callee, lock, {lock}, true, PP_ORIGIN(frame)});
 }
 
 /* The use that can count a lock, if the thread has one: the lock's own, or else the site's pool. */
@@ -88,9 +92,17 @@ struct tried {
 
 COLD long try_failed(const struct tried *tried) {
   const struct pp_lock_operation *operation = tried->site->binding;
+  const struct pp_locker *locker = pp_link->table->family[PROFPASS_FAMILY_LOCKS];
+  struct pp_origin origin = locker->top->origin;
   uncount(tried->use);
   tried->use->node->head.calls -= tried->use->node->head.calls > 0;
-  return lock_busy(tried->site, tried->frame, (pp_lock_call *)operation->genuine, tried->lock);
+  return pp_acquire(&(struct pp_attempt){tried->site,
+                                         tried->frame,
+                                         (pp_lock_call *)operation->genuine,
+                                         tried->lock,
+                                         {tried->lock},
+                                         true,
+                                         origin});
 }
 
 /* The lock is counted before it is tried, so that nothing has to be kept across the call. */
@@ -105,7 +117,7 @@ INLINE long try_first(struct profpass_site *site, void *frame, pp_lock_call *cal
   const struct pp_lock_use *use = ready_use(thread, locker, site->id, lock);
   if (PP_UNLIKELY(!use))
     return lock_slowly(site, frame, callee, lock);
-  count(locker, places_for(locker, use), lock, traits & PP_READER);
+  count(locker, places_for(locker, use), lock, traits & PP_READER, frame);
   struct tried tried = {site, frame, lock, use};
   return PP_LIKELY(operation->try_call(lock) == 0) ? 0 : try_failed(&tried);
 }
@@ -128,7 +140,7 @@ INLINE long take_plain(struct profpass_site *site, void *frame, pp_lock_call *ca
   struct places places = places_for(locker, use);
   if (PP_UNLIKELY(!pp_mutex_take(lock, thread->live.tid)))
     return lock_busy(site, frame, callee, lock);
-  count(locker, places, lock, false);
+  count(locker, places, lock, false, frame);
   return 0;
 }
 
@@ -159,7 +171,7 @@ WRAPPER(try_lock) {
   const struct pp_lock_use *use = locker ? ready_use(thread, locker, site->id, lock) : NULL;
   if (!use)
     return lock_slowly(site, frame, callee, lock);
-  count(locker, places_for(locker, use), lock, operation->traits & PP_READER);
+  count(locker, places_for(locker, use), lock, operation->traits & PP_READER, frame);
   long result = callee(lock, NULL, NULL, NULL);
   if (!pp_lock_was_taken(operation->result, result))
     uncount(use);
@@ -225,18 +237,25 @@ UNLOCK_WRAPPER(unlock_plain_mutex) {
 /* A call with fewer arguments leaves the last registers unset, and they are only passed on. */
 static long lock_with_arguments(struct profpass_site *site, void *frame, pp_lock_call *callee,
                                 void *lock, void *second, void *third) {
-  return pp_acquire(&(struct pp_attempt){site, frame, callee, lock, {lock, second, third}, false});
+  return pp_acquire(&(struct pp_attempt){
+      site, frame, callee, lock, {lock, second, third}, false, PP_ORIGIN(frame)});
 }
 
 static long enter_critical(struct profpass_site *site, void *frame, pp_lock_call *callee,
                            void *place, void *thread, void *name) {
-  return pp_acquire(&(struct pp_attempt){site, frame, callee, name, {place, thread, name}, false});
+  return pp_acquire(&(struct pp_attempt){
+      site, frame, callee, name, {place, thread, name}, false, PP_ORIGIN(frame)});
 }
 
 static long enter_critical_with_hint(struct profpass_site *site, void *frame, pp_lock_call *callee,
                                      void *place, void *thread, void *name, uint32_t hint) {
-  return pp_acquire(&(struct pp_attempt){
-      site, frame, callee, name, {place, thread, name, (void *)(uintptr_t)hint}, false});
+  return pp_acquire(&(struct pp_attempt){site,
+                                         frame,
+                                         callee,
+                                         name,
+                                         {place, thread, name, (void *)(uintptr_t)hint},
+                                         false,
+                                         PP_ORIGIN(frame)});
 }
 
 static long leave_critical(struct profpass_site *site, void *frame, pp_lock_call *callee,

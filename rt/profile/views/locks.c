@@ -1,6 +1,8 @@
 /* What a report says of locks: their figures by site and by lock, and which one is contended. */
 #include "rt/profile/views/locks.h"
 
+#include "rt/profile/views/callers.h"
+
 /* A row of the sums is a site's or a lock's. A lock's is that of one variable in every process, of
  * one address in one process, or of a site's locks past the limits. */
 struct facts {
@@ -26,6 +28,10 @@ static struct facts *facts_at(const struct pp_report *report, int64_t sum) {
 
 static const struct pp_lock_sites_row *source_at(const struct pp_report *report, int64_t row) {
   return PP_AT(report->profile, lock_sites, row);
+}
+
+static struct pp_place holder_place(const struct pp_report *report, const struct facts *facts) {
+  return pp_holder_place(report, facts->holder, source_at(report, facts->worst)->lock);
 }
 
 static struct pp_lock_sites_row keyed(const struct pp_lock_sites_row *source, int by) {
@@ -199,17 +205,18 @@ static void check_contention(struct pp_report *report, int64_t sum) {
   bool blamed = pp_has(facts->holder);
   int64_t at_stake_ns = saturated ? row->held_ns : PP_ABSENT;
   pp_raise(&at_stake_ns, row->wait_ns);
-  pp_add_finding(
-      report, "contended-lock", pp_site_place(report, source_at(report, facts->worst)->site),
-      at_stake_ns, "Do less while holding it, take it less often, or split it.",
-      "threads waited %s (%s of their time) for %s%s%s%s.%s%s%s", pp_time(row->wait_ns),
-      pp_percent(row->wait_ns, report->run.thread_ns),
-      facts->is_site || !symbol_of(report, sum) ? "the " : "",
-      facts->is_site ? "locks taken here" : name_of(report, sum),
-      blamed ? ", mostly while it was held from " : "",
-      blamed ? pp_site_at(report, facts->holder) : "", saturated ? " It was held for " : "",
-      pp_percent(saturated ? row->held_ns : PP_ABSENT, report->run.wall_ns),
-      saturated ? " of the run." : "");
+  pp_add_finding(report, "contended-lock",
+                 pp_site_place(report, source_at(report, facts->worst)->site), at_stake_ns,
+                 "Do less while holding it, take it less often, or split it.",
+                 "threads waited %s (%s of their time) for %s%s%s%s.%s%s%s", pp_time(row->wait_ns),
+                 pp_percent(row->wait_ns, report->run.thread_ns),
+                 facts->is_site || !symbol_of(report, sum) ? "the " : "",
+                 facts->is_site ? "locks taken here" : name_of(report, sum),
+                 blamed ? ", mostly while it was held from " : "",
+                 blamed ? pp_at(report, holder_place(report, facts)) : "",
+                 saturated ? " It was held for " : "",
+                 pp_percent(saturated ? row->held_ns : PP_ABSENT, report->run.wall_ns),
+                 saturated ? " of the run." : "");
 }
 
 static void find(struct pp_report *report) {
@@ -243,7 +250,7 @@ static void show_sum(struct pp_grid *grid, int64_t sum) {
   pp_cell_time(grid, row->max_wait_ns, false);
   pp_cell_time(grid, row->held_ns,
                pp_has(row->held_ns) && pp_estimated(report, row->held_estimated > 0 || lacking));
-  pp_cell_text(grid, pp_has(facts->holder) ? pp_site_at(report, facts->holder) : "");
+  pp_cell_text(grid, pp_has(facts->holder) ? pp_at(report, holder_place(report, facts)) : "");
 }
 
 #define FIGURES "acquired|contended|wait|max wait|held|[held meanwhile by"
@@ -289,11 +296,11 @@ static void section(struct pp_report *report) {
 }
 
 static void write_place(struct pp_report *report, struct pp_json *json, const char *key,
-                        int64_t site) {
-  if (!pp_has(site))
+                        struct pp_place place) {
+  if (!pp_is_somewhere(place))
     return;
   pp_json_open(json, key, '{');
-  pp_json_place(json, report->profile, pp_site_place(report, site));
+  pp_json_place(json, report->profile, place);
   pp_json_close(json, '}');
 }
 
@@ -304,7 +311,7 @@ static void write_figures(struct pp_report *report, struct pp_json *json, int64_
   pp_json_integer(json, "max_wait_ns", row->max_wait_ns);
   pp_json_integer(json, "held_ns", row->held_ns);
   pp_json_bool(json, "held_estimated", pp_has(row->held_ns) ? row->held_estimated > 0 : PP_ABSENT);
-  write_place(report, json, "holder", facts_at(report, sum)->holder);
+  write_place(report, json, "holder", holder_place(report, facts_at(report, sum)));
 }
 
 static void write_site(struct pp_report *report, struct pp_json *json, int64_t site) {
@@ -325,7 +332,8 @@ static void write_locks(struct pp_report *report, struct pp_json *json) {
     const struct facts *facts = facts_at(report, sum);
     pp_json_open(json, NULL, '{');
     pp_json_string(json, "name", name_of(report, sum));
-    write_place(report, json, "first_taken", source_at(report, facts->source)->site);
+    write_place(report, json, "first_taken",
+                pp_site_place(report, source_at(report, facts->source)->site));
     pp_json_bool(json, "partial", facts->pooled);
     pp_json_integer(json, "contended", sum_at(report, sum)->contended);
     pp_json_integer(json, "wait_ns", sum_at(report, sum)->wait_ns);

@@ -1,5 +1,6 @@
 /* Finds cycles of threads that wait for each other's locks. */
 #include "rt/profile/sections.h"
+#include "rt/profile/views/callers.h"
 #include "rt/profile/views/locks.h"
 
 enum {
@@ -88,12 +89,14 @@ static void add_cycle(struct graph *graph, int64_t first) {
       pp_print(&text, "%s", count > 1 ? "; " : "");
       pp_put_thread(report, &text, awaited->rank, awaited->pid, awaited->thread);
       pp_print(&text, " waits at %s for %s, which thread %ld took at %s",
-               pp_site_at(report, awaited->site), pp_lock_name_at(report, awaited),
-               awaited_by(graph, waiter->blocker)->thread, pp_site_at(report, waiter->held_from));
+               pp_at(report, pp_blocked_place(report, awaited->site, &awaited->rank)),
+               pp_lock_name_at(report, awaited), awaited_by(graph, waiter->blocker)->thread,
+               pp_site_at(report, waiter->held_from));
     }
     at = waiter->blocker;
   } while (at != first);
-  pp_add_finding(report, "deadlock", pp_site_place(report, awaited_by(graph, first)->site),
+  const struct pp_awaited_locks_row *start = awaited_by(graph, first);
+  pp_add_finding(report, "deadlock", pp_blocked_place(report, start->site, &start->rank),
                  at_stake_ns,
                  count > 1 ? "Take these locks in one order everywhere."
                            : "Release the lock before taking it again.",

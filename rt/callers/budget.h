@@ -10,8 +10,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The time that must pass to earn one unit of cost: 0.4%, 0.3% and 0.2%. */
-enum { PP_EVERY_CALL_EARNS = 250, PP_SAMPLE_EARNS = 333, PP_OPENING_EARNS = 500 };
+/* The time that must pass to earn one unit of cost: 0.3%, 0.25% and 0.15%. What is left
+ * of the 1% pays for deciding. */
+enum { PP_EVERY_CALL_EARNS = 333, PP_SAMPLE_EARNS = 400, PP_OPENING_EARNS = 666 };
 
 struct pp_budget {
   uint64_t every_call_paid, opening_paid; /* when the stacks taken so far will have been earned */

@@ -23,7 +23,8 @@ enum {
 struct thread_state {
   struct pp_budget budget;
   struct pp_known_pages known;
-  uint32_t releasing_site; /* the latest holder that proved to be no wrapper */
+  struct pp_raw_stacks_row *passed_over; /* marks the latest site that was sampled */
+  uint32_t releasing_site;               /* the latest holder that proved to be no wrapper */
 };
 
 /* The text of each stack seen, by its hash. Ids outlive fork. Added to under the lock. */
@@ -143,7 +144,10 @@ void pp_callers_slow_call(struct pp_thread *thread, const struct pp_frame *frame
   bool sampled = false;
   uint64_t weight = pp_budget_weigh(budget, ticks, now, &sampled);
   if (!weight) {
-    PP_LIVE_ROW(thread, raw_stacks, id, 0)->estimated = true;
+    if (!state->passed_over || state->passed_over->site != id ||
+        (void *)state->passed_over == thread->spare_row)
+      state->passed_over = PP_LIVE_ROW(thread, raw_stacks, id, 0);
+    state->passed_over->estimated = true;
     return;
   }
   int saved = errno;

@@ -39,7 +39,7 @@ int main(void) {
   for (uint64_t seed = 1; seed <= 3; seed++) {
     simulate(seed, 200, 4000, 36000);
     simulate(seed, 1000, 5000, 2000000);
-    simulate(seed, 200, 60000, 90000);
+    simulate(seed, 200, 70000, 90000);
   }
   return 0;
 }

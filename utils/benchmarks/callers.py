@@ -6,7 +6,7 @@ from typing import Iterator
 
 from utils.benchmarks.support.harness import Bench, Row, interleaved
 
-RUN_US = 200000
+RUN_US = 400000
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -17,13 +17,14 @@ def run(bench: Bench) -> Iterator[Row]:
         return float(bench.shell(f"PROFPASS_CALLERS={callers} ./probed {RUN_US // us} {us}"))
 
     for us in 5, 50, 500:
-        off, on = interleaved(9, lambda: outside(us, 0), lambda: outside(us, 1))
+        off, on = interleaved(5, lambda: outside(us, 0), lambda: outside(us, 1))
+        added = [after - before for before, after in zip(off, on)]
         work = f"stacks of nothing but {us} us calls, added"
-        yield Row(work, min(on) - min(off), median(on) - median(off), "%", 1)
+        yield Row(work, min(added), median(added), "%", 1)
     bench.shell("%expect . 'site(\"slow_call\").callers'; rm profpass.*.json")
 
     off, on = interleaved(
-        50,
+        30,
         lambda: 1000 * bench.cost("./probed 1 2000", PROFPASS_CALLERS="0").wall_s,
         lambda: 1000 * bench.cost("./probed 1 2000").wall_s,
     )

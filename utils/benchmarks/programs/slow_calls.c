@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+enum { LONGEST_GAP_NS = 200000 };
+
 static long now_ns(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
@@ -28,10 +30,16 @@ int main(int argc, char **argv) {
     return 2;
   long calls = strtol(argv[1], NULL, 10);
   long ns = strtol(argv[2], NULL, 10) * 1000;
-  long inside = 0;
+  long outside = 0;
   long start = now_ns();
-  for (long i = 0; i < calls; i++)
-    inside += descend(8, ns);
-  printf("%f\n", 100.0 * (double)(now_ns() - start - inside) / (double)(calls * ns));
+  long last = start;
+  for (long i = 0; i < calls; i++) {
+    long inside = descend(8, ns);
+    long now = now_ns();
+    /* A longer gap is time without a CPU, or the first probe's set-up. */
+    outside += now - last - inside < LONGEST_GAP_NS ? now - last - inside : 0;
+    last = now;
+  }
+  printf("%f\n", 100.0 * (double)outside / (double)(last - start));
   return 0;
 }

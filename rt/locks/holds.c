@@ -107,7 +107,8 @@ uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint
     now = pp_now_if_timing();
   uint32_t id = (uint32_t)hold->row->site;
   uint64_t waited = awaited ? pp_board_release(lock, id, pp_has(hold->row->shared), now) : 0;
-  if (waited && id && pp_note_holder)
+  /* The hot path keeps no origin. Long holds, which keep others waiting, are all timed. */
+  if (waited && id && (hold->flags & PP_HOLD_TIMED) && pp_note_holder)
     pp_note_holder(thread, id, lock, hold->origin, waited);
   if ((hold->flags & PP_HOLD_TIMED) && pp_recording())
     pp_use_add_hold(thread, hold, now);

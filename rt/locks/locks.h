@@ -29,9 +29,9 @@ struct pp_lock_use {
 /* A place in a thread's stack of held locks. The lock and the site are in the row, for readers. */
 struct pp_hold {
   struct pp_held_locks_row *row; /* null until the stack first gets so deep */
-  struct pp_origin origin;
-  uint64_t flags; /* enum pp_hold_flag; the rest counts only while it is TIMED */
+  uint64_t flags;                /* enum pp_hold_flag; the rest counts only while it is TIMED */
   struct pp_lock_use *use;
+  struct pp_origin origin;
   uint64_t start;
   bool is_sample; /* its acquisition was not contended */
   uint64_t skipped,

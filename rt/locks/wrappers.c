@@ -33,9 +33,7 @@ INLINE struct places places_for(const struct pp_locker *locker, const struct pp_
                          &use->node->head.calls, use->id};
 }
 
-INLINE void count(struct pp_locker *locker, struct places places, const void *lock, bool shared,
-                  const void *frame) {
-  locker->top[1].origin = PP_ORIGIN(frame);
+INLINE void count(struct pp_locker *locker, struct places places, const void *lock, bool shared) {
   locker->top = places.hold;
   places.held->site = places.id;
   places.held->lock = (intptr_t)lock;
@@ -87,13 +85,13 @@ INLINE const struct pp_lock_use *ready_use(const struct pp_thread *thread, struc
 struct tried {
   struct profpass_site *site;
   void *frame, *lock;
+  uintptr_t returns_to;
   const struct pp_lock_use *use;
 };
 
 COLD long try_failed(const struct tried *tried) {
   const struct pp_lock_operation *operation = tried->site->binding;
-  const struct pp_locker *locker = pp_link->table->family[PROFPASS_FAMILY_LOCKS];
-  struct pp_origin origin = locker->top->origin;
+  struct pp_origin origin = {tried->returns_to, *(const uintptr_t *)tried->frame};
   uncount(tried->use);
   tried->use->node->head.calls -= tried->use->node->head.calls > 0;
   return pp_acquire(&(struct pp_attempt){tried->site,
@@ -117,8 +115,8 @@ INLINE long try_first(struct profpass_site *site, void *frame, pp_lock_call *cal
   const struct pp_lock_use *use = ready_use(thread, locker, site->id, lock);
   if (PP_UNLIKELY(!use))
     return lock_slowly(site, frame, callee, lock);
-  count(locker, places_for(locker, use), lock, traits & PP_READER, frame);
-  struct tried tried = {site, frame, lock, use};
+  count(locker, places_for(locker, use), lock, traits & PP_READER);
+  struct tried tried = {site, frame, lock, (uintptr_t)__builtin_return_address(0), use};
   return PP_LIKELY(operation->try_call(lock) == 0) ? 0 : try_failed(&tried);
 }
 
@@ -140,7 +138,7 @@ INLINE long take_plain(struct profpass_site *site, void *frame, pp_lock_call *ca
   struct places places = places_for(locker, use);
   if (PP_UNLIKELY(!pp_mutex_take(lock, thread->live.tid)))
     return lock_busy(site, frame, callee, lock);
-  count(locker, places, lock, false, frame);
+  count(locker, places, lock, false);
   return 0;
 }
 
@@ -171,7 +169,7 @@ WRAPPER(try_lock) {
   const struct pp_lock_use *use = locker ? ready_use(thread, locker, site->id, lock) : NULL;
   if (!use)
     return lock_slowly(site, frame, callee, lock);
-  count(locker, places_for(locker, use), lock, operation->traits & PP_READER, frame);
+  count(locker, places_for(locker, use), lock, operation->traits & PP_READER);
   long result = callee(lock, NULL, NULL, NULL);
   if (!pp_lock_was_taken(operation->result, result))
     uncount(use);

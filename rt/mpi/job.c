@@ -183,7 +183,8 @@ static bool deliver_at_abort(struct pp_profile *profile) {
     run->complete = false;
   PP_EACH_ROW (profile, processes, process)
     process->complete = false;
-  pp_deliver_alone(profile, false, "it called MPI_Abort, and the others keep their live files");
+  pp_deliver_alone(profile, pp_mpi_job.size <= 1,
+                   "it called MPI_Abort, and the others keep their live files");
   /* The live directory then has every rank. */
   return false;
 }

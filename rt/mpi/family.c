@@ -79,6 +79,11 @@ static bool bind(struct profpass_site *site, struct pp_hook *hook) {
     if (!pp_mpi_find_library(site))
       return false;
   }
+  if (site->shape == PROFPASS_SHAPE_WRAP) {
+    site->binding = operation_of(row, dialect);
+    site->wrapper = pp_mpi_wrapper(site->binding);
+    return true;
+  }
   *hook = *row->hook;
   hook->data = operation_of(row, dialect);
   return true;

@@ -40,6 +40,8 @@ static const struct pp_mpi_abi mpich_abi = {.flavour = PP_MPI_MPICH,
 static const struct pp_mpi_abi open_mpi_abi = {.flavour = PP_MPI_OPEN_MPI,
                                                .handle_size = sizeof(void *),
                                                .status_size = sizeof(struct open_mpi_status),
+                                               .count_offset =
+                                                   offsetof(struct open_mpi_status, count),
                                                .in_place = 1,
                                                .any_source = -1,
                                                .proc_null = -2,

@@ -33,6 +33,21 @@ struct pp_mpi_usage {
 
 enum { PP_MPI_ROW_BITS = 9, PP_MPI_TYPE_BITS = 5, PP_MPI_COMM_BITS = 4, PP_MPI_PEER_BITS = 8 };
 
+/* The rows that a site's latest MPI_Send or MPI_Recv went into, and what chose them. */
+enum { PP_MPI_SHORTCUTS = 32 };
+struct pp_mpi_shortcut {
+  uint32_t site, generation;
+  int count, peer;
+  pp_handle type, comm;
+  int64_t bytes, count_word;
+  struct pp_site_threads_row *total;
+  struct pp_mpi_sizes_row *size;
+  struct pp_mpi_times_row *times;
+  struct pp_mpi_rank_times_row *share;
+  struct pp_mpi_pairs_row *pair;
+  struct pp_mpi_ranks_row *rank;
+};
+
 /* The arrays are direct-mapped caches, in which a zeroed entry matches nothing. */
 struct pp_mpi_thread {
   struct pp_thread *thread;
@@ -40,6 +55,7 @@ struct pp_mpi_thread {
   struct pp_vector spare; /* lent to one completion call at a time */
   struct pp_mpi_usage usage;
   uint32_t world_generation; /* thread_mpi: of the list that `rank` comes from; 0 for no rank */
+  struct pp_mpi_shortcut shortcuts[PP_MPI_SHORTCUTS];
   struct pp_mpi_row_memo {
     uint64_t key;
     void *row;
@@ -87,6 +103,9 @@ static inline bool pp_mpi_begin(pp_mpi_call *call) {
 static inline struct pp_mpi_thread *pp_mpi_resume(pp_mpi_call *call) {
   return call->scratch[0] && call->thread ? pp_mpi_self(call) : NULL;
 }
+
+/* wrappers.c */
+const void *pp_mpi_wrapper(const struct pp_mpi_operation *operation);
 
 /* usage.c */
 /* A `thread_id` of 0 is the calling thread. */

@@ -57,6 +57,12 @@ static void messages(void) {
   MPI_Request_free(&q[0]);
   MPI_Request_free(&q[1]);
 
+  // Calls that repeat take a shortcut, which must notice any change.
+  for (int i = 0; i < 300; i++) {
+    MOVES(3 * 100 * (4 + 8 + 2), 0, MPI_Send(out, i < 100 ? 1 : 2, i < 200 ? MPI_INT : MPI_CHAR, next, 6, WORLD));
+    MOVES(0, 3 * 100 * (4 + 8 + 2), MPI_Recv(in, 99, i < 200 ? MPI_INT : MPI_CHAR, last, 6, WORLD, NONE));
+  }
+
   MPI_Message message;
   MOVES(3 * 36, 0, MPI_Isend(out, 9, MPI_INT, next, 4, WORLD, &q[0]));
   MPI_Mprobe(last, 4, WORLD, &message, NONE);

@@ -5,6 +5,7 @@ struct pp_locks_process *pp_locks_process;
 
 static void start(void) {
   pp_locks_process = pp_map_wiped(sizeof *pp_locks_process);
+  pp_lock_operations_start();
 }
 
 static bool bind_site(struct profpass_site *site, struct pp_hook *hook) {

@@ -86,6 +86,12 @@ bool pp_lock_timed_out(enum pp_lock_result convention, long result) {
   return (int)result == (convention == PP_C11_STATUS ? thrd_timedout : ETIMEDOUT);
 }
 
+static void *libc;
+
+void pp_lock_operations_start(void) {
+  libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+}
+
 /* The symbol's definition in a loaded library or in those that it needs. */
 static void *find_from(const char *library, const char *symbol) {
   void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
@@ -114,9 +120,9 @@ static const void *definition_of(const char *symbol) {
 }
 
 /* Takes and releases one mutex each way, and compares every byte. */
-static bool copy_is_faithful(const char *libc) {
-  pp_unary_call *lock = (pp_unary_call *)find_from(libc, "pthread_mutex_lock");
-  pp_unary_call *unlock = (pp_unary_call *)find_from(libc, "pthread_mutex_unlock");
+static bool copy_is_faithful(void) {
+  pp_unary_call *lock = (pp_unary_call *)dlsym(libc, "pthread_mutex_lock");
+  pp_unary_call *unlock = (pp_unary_call *)dlsym(libc, "pthread_mutex_unlock");
   pthread_mutex_t real = PTHREAD_MUTEX_INITIALIZER;
   pthread_mutex_t copy = PTHREAD_MUTEX_INITIALIZER;
   if (!lock || !unlock || lock(&real) != 0)
@@ -138,16 +144,15 @@ static bool is_under_thread_checker(void) {
 /* A sanitizer, a preloaded library or the program itself may supply a lock function, and must then
  * see every call. */
 static void look_up(struct pp_lock_operation *operation, const char *symbol) {
-  static const char libc[] = "libc.so.6";
   bool unlocks = operation->role == PP_UNLOCKS;
   const char *in_libc = unlocks ? "pthread_mutex_unlock" : "pthread_mutex_lock";
   const char *underlying = strncmp(symbol, "_Z", 2) == 0 ? in_libc : symbol;
-  const void *own = find_from(libc, underlying);
-  operation->try_call = unlocks ? NULL : (pp_unary_call *)find_from(libc, operation->try_symbol);
+  const void *own = dlsym(libc, underlying);
+  operation->try_call = unlocks ? NULL : (pp_unary_call *)dlsym(libc, operation->try_symbol);
   const void *reached = dlsym(RTLD_DEFAULT, underlying);
   if (own && (unlocks || operation->try_call) &&
       (reached == own || definition_of(underlying) == own) && !is_under_thread_checker()) {
-    operation->is_copied = (operation->traits & PP_MUTEX) && copy_is_faithful(libc);
+    operation->is_copied = (operation->traits & PP_MUTEX) && copy_is_faithful();
     PP_PUBLISH(operation->genuine, dlsym(RTLD_DEFAULT, symbol));
   }
   /* A failed search must not become the program's error. */
@@ -160,7 +165,7 @@ const struct pp_lock_operation *pp_lock_operation_of(const struct profpass_site 
     if (strcmp(operation->op, site->op) != 0)
       continue;
     bool unlocks_mutex = operation->role == PP_UNLOCKS && (operation->traits & PP_MUTEX);
-    if ((operation->try_symbol || unlocks_mutex) && !operation->looked_up)
+    if ((operation->try_symbol || unlocks_mutex) && libc && !operation->looked_up)
       look_up(operation, site->symbol);
     operation->looked_up = true;
     return operation;

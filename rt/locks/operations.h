@@ -38,6 +38,8 @@ struct pp_lock_operation {
   bool looked_up;
 };
 
+/* May call the program's allocator, so it comes before any site is armed. */
+void pp_lock_operations_start(void);
 /* Null for an op that is no lock call. May use the loader, so it is for constructors. */
 const struct pp_lock_operation *pp_lock_operation_of(const struct profpass_site *site);
 

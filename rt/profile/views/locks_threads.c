@@ -72,11 +72,11 @@ static void add_waits(struct pp_report *report) {
 
 /* Waits come first. The kernel's figures include what a thread spent spinning in a wait, or waking
  * from one, so they get only what is left. */
-static void fit_life(struct pp_report *report, const struct pp_thread_list_row *thread) {
+static void fit_life(struct pp_report *report, const struct pp_thread_list_row *thread,
+                     int64_t *ns) {
   static const uint8_t order[] = {PP_PART_locks,   PP_PART_communicating, PP_PART_idle,
                                   PP_PART_running, PP_PART_no_cpu,        PP_PART_other};
   struct pp_locks_state *state = pp_locks_state(report);
-  int64_t *ns = parts_of(report, &thread->rank)->ns;
   const struct pp_thread_delays_row *delay =
       PP_FIND(report->profile, thread_delays, thread->rank, thread->pid, thread->thread);
   ns[PP_PART_running] = thread->cpu_ns;
@@ -109,8 +109,9 @@ void pp_divide_threads(struct pp_report *report) {
     return;
   }
   add_waits(report);
+  struct pp_thread_parts *parts = state->threads.data;
   PP_EACH_ROW (profile, thread_list, thread)
-    fit_life(report, thread);
+    fit_life(report, thread, parts++->ns);
 }
 
 /* A busy machine delays any program. This one is at fault only if it used much of its cores itself,
@@ -207,12 +208,14 @@ void pp_write_thread_parts(struct pp_report *report, struct pp_json *json) {
   if (!threads->size)
     return;
   pp_json_open(json, "thread_times", '[');
+  const struct pp_thread_parts *parts = threads->data;
   PP_EACH_ROW (report->profile, thread_list, thread) {
     pp_json_open(json, NULL, '{');
     pp_json_columns(json, report->profile, PP_TABLE_thread_list, thread);
     for (unsigned part = 0; part < PP_PART_COUNT; part++)
-      pp_json_integer(json, keys[part], parts_of(report, &thread->rank)->ns[part]);
+      pp_json_integer(json, keys[part], parts->ns[part]);
     pp_json_close(json, '}');
+    parts++;
   }
   pp_json_close(json, ']');
 }

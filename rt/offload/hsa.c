@@ -311,8 +311,10 @@ static void before_signal_ends(const struct pp_hooked_call *call) {
 
 static void after_wait(const struct pp_hooked_call *call) {
   struct pp_wait wait = pp_wait_of(call);
-  if (call->thread && !call->unwinding)
-    collect((uint64_t)call->call->args[0], call->id ? &wait : NULL);
+  if (!call->thread || call->unwinding)
+    return;
+  collect((uint64_t)call->call->args[0], call->id ? &wait : NULL);
+  pp_wait_end(&wait);
 }
 
 static void after_wait_for_any(const struct pp_hooked_call *call) {

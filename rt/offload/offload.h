@@ -95,6 +95,7 @@ struct pp_wait {
   uint32_t site;
   uint64_t start, end;
   int64_t credited; /* the ticks from `start` on that offloads have been charged */
+  bool explained;   /* it waited for some offload */
 };
 
 /* What a device says of finished work, in its own ticks. */
@@ -178,13 +179,14 @@ void pp_offload_complete(struct pp_offload *offload, const struct pp_stamps *sta
 void pp_offload_failed(enum pp_backend backend, const struct pp_hooked_call *call,
                        enum pp_activity activity);
 /* Notes that `wait` spent `ticks`, which may be absent, on an offload. */
-void pp_offload_awaited(const struct pp_wait *wait, const struct pp_offload *offload,
-                        int64_t ticks);
+void pp_offload_awaited(struct pp_wait *wait, const struct pp_offload *offload, int64_t ticks);
+/* Ends a call that only waits, and notes it if it waited for no offload. */
+void pp_wait_end(const struct pp_wait *wait);
 /* Adds the time since the call's end to the estimate of overhead. */
 void pp_offload_charge(const struct pp_hooked_call *call);
 
 static inline struct pp_wait pp_wait_of(const struct pp_hooked_call *call) {
-  return (struct pp_wait){call->thread, call->id, call->start, call->end, 0};
+  return (struct pp_wait){call->thread, call->id, call->start, call->end, 0, false};
 }
 
 /* devices.c */

@@ -265,6 +265,7 @@ static void after_wait(const struct pp_hooked_call *call) {
     if (queue && queue != last)
       collect(last = queue, PP_SEARCH, call->id ? &wait : NULL);
   }
+  pp_wait_end(&wait);
   pp_offload_charge(call);
 }
 

@@ -279,12 +279,24 @@ static void before(const struct pp_hooked_call *call) {
   state->download_count = 0;
 }
 
+/* What follows the last :: outside any brackets, unless that is only an operator. */
+static const char *last_name(const char *function) {
+  const char *last = function;
+  int depth = 0;
+  for (const char *c = function; *c; c++) {
+    depth += (*c == '<' || *c == '(') - (*c == '>' || *c == ')');
+    if (!depth && c[0] == ':' && c[1] == ':')
+      last = c + 2;
+  }
+  return strncmp(last, "operator", strlen("operator")) == 0 ? function : last;
+}
+
 /* A kernel is named after the function that holds its directive. */
 static uint32_t kernel_name(struct openmp_thread *state, const struct pp_hooked_call *call) {
   __typeof__(&state->names[0]) memo = &state->names[call->id % NAME_MEMOS];
   if (memo->site != call->id) {
     memo->site = call->id;
-    memo->name = pp_intern_text(call->site->function);
+    memo->name = pp_intern_text(last_name(call->site->function));
   }
   return memo->name;
 }

@@ -230,12 +230,21 @@ static void count_short_kernel(const struct pp_offload *offload,
          figures->compute_ns < SHORT_KERNEL_NS && figures->compute_ns < limit);
 }
 
-void pp_offload_awaited(const struct pp_wait *wait, const struct pp_offload *offload,
-                        int64_t ticks) {
+void pp_offload_awaited(struct pp_wait *wait, const struct pp_offload *offload, int64_t ticks) {
   struct pp_offload_waits_row *row = PP_LIVE_ROW(wait->thread, offload_waits, wait->site,
                                                  offload->site, text_or_absent(offload->kernel));
   pp_add(&row->offloads, 1);
   pp_add(&row->wait_ns, ticks);
+  wait->explained = true;
+}
+
+void pp_wait_end(const struct pp_wait *wait) {
+  if (wait->site && !wait->explained && pp_device_times()) {
+    struct pp_offload_waits_row *row =
+        PP_LIVE_ROW(wait->thread, offload_waits, wait->site, PP_ABSENT, PP_ABSENT);
+    pp_add(&row->offloads, 1);
+    pp_add(&row->wait_ns, (int64_t)(wait->end - wait->start));
+  }
 }
 
 void pp_offload_complete(struct pp_offload *offload, const struct pp_stamps *stamps,

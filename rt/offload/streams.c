@@ -272,6 +272,7 @@ static void after_wait(const struct pp_hooked_call *call) {
     lane = lane_of(call, visit.device);
   pp_pending_collect((struct pp_lanes){visit.backend, lane, visit.device}, PP_SEARCH, wait);
   pp_visit_end(&visit);
+  pp_wait_end(&storage);
   pp_offload_charge(call);
 }
 

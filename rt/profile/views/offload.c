@@ -7,10 +7,11 @@
 typedef struct pp_offload_lines_row line_row;
 
 enum {
+  BRIEF_WAITS = 2,
   LEAST_REPEATS = 8,
   LEAST_REPEATED_BYTES = 8000000,
   LEAST_SHORT_KERNELS = 1000,
-  /* A finding needs this part of the run at stake. */
+  /* A finding needs one part in this many of the run at stake. */
   LEAST_SHARE = 50
 };
 
@@ -265,10 +266,15 @@ static void show_phases(struct pp_report *report, const struct pp_ranking *order
 
 static void show_waits(struct pp_report *report) {
   struct pp_ranking order = {0};
-  PP_EACH_ROW (report->profile, offload_waits, wait)
+  bool brief = report->options.level == 1 && !report->options.top;
+  PP_EACH_ROW (report->profile, offload_waits, wait) {
+    pp_claim(report, wait->site);
     pp_ranking_add(&order, 0, wait->wait_ns, wait - wait_first);
+  }
   pp_ranking_sort(&order);
-  size_t shown = pp_rows_to_show(report, order.count);
+  /* The lines above already hold this time, and need the screen more. */
+  size_t shown =
+      pp_rows_to_show(report, brief && order.count > BRIEF_WAITS ? BRIEF_WAITS : order.count);
   struct pp_grid grid;
   pp_gap(report);
   pp_grid_begin(&grid, report, "<wait in|[at|<waited for|[submitted at|times|waited|?of");
@@ -276,10 +282,10 @@ static void show_waits(struct pp_report *report) {
     const struct pp_offload_waits_row *wait =
         PP_AT(report->profile, offload_waits, order.at[i].row);
     const struct pp_sites_row *site = PP_AT(report->profile, sites, wait->site);
-    pp_claim(report, wait->site);
     pp_cells_site(&grid, wait->site);
-    pp_cell_text(&grid, name_of(report, wait->awaited, wait->kernel));
-    pp_cell_place(&grid, pp_site_place(report, wait->awaited));
+    bool known = pp_has(wait->awaited);
+    pp_cell_text(&grid, known ? name_of(report, wait->awaited, wait->kernel) : "nothing seen");
+    pp_cell_text(&grid, known ? pp_site_at(report, wait->awaited) : "");
     pp_cell_count(&grid, wait->offloads);
     pp_cell_time(&grid, wait->wait_ns, false);
     pp_cell_time(&grid, site ? site->total_ns : PP_ABSENT, false);

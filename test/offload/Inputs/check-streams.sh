@@ -20,7 +20,7 @@ diff <(sed 's/legacy_marks=[0-9]*//' expected.txt) <(sed 's/legacy_marks=[0-9]*/
   'offload_lines(bytes_from_device=50000)[0].copy_out_ns == 50000' \
   'offload_lines(kernel="recorded")[0].captured == 1' \
   'offload_devices[0].device == 3' 'offload_devices[0].overlap_ns == 100000 + 85000' \
-  'not findings'
+  '[w.offloads for w in offload_waits if "awaited" not in w] == [1]' 'not findings'
 
 PROFPASS_OUT=many.json ./app many
 "$@" many.json 'findings[0].id == "short-kernels"' 'offload_lines(kernel="tiny")[0].short_kernels == 2000'

@@ -26,7 +26,8 @@ void pp_board_arrive(struct pp_waiter *waiter, const void *lock, uint64_t now) {
   }
 }
 
-uint64_t pp_board_release(const void *lock, uint32_t holder, bool shared, uint64_t now) {
+uint64_t pp_board_release(const void *lock, uint32_t holder, bool shared, uint64_t taken,
+                          uint64_t now) {
   struct pp_board *board = pp_board_of(lock);
   STORE(board->released, lock);
   STORE(board->releases, LOAD(board->releases) + 1);
@@ -34,7 +35,8 @@ uint64_t pp_board_release(const void *lock, uint32_t holder, bool shared, uint64
     STORE(board->exclusive_releases, LOAD(board->exclusive_releases) + 1);
   if (LOAD(board->lock) != lock)
     return 0;
-  int64_t ticks = (int64_t)(now - LOAD(board->since));
+  uint64_t since = LOAD(board->since);
+  int64_t ticks = (int64_t)(now - (taken > since ? taken : since));
   STORE(board->since, now);
   for (unsigned i = 0; i < PP_TALLIES; i++) {
     uint32_t tallied = LOAD(board->holders[i]);

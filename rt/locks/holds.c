@@ -106,7 +106,8 @@ uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint
   if (!now && (awaited || (hold->flags & PP_HOLD_TIMED)))
     now = pp_now_if_timing();
   uint32_t id = (uint32_t)hold->row->site;
-  uint64_t waited = awaited ? pp_board_release(lock, id, pp_has(hold->row->shared), now) : 0;
+  uint64_t taken = hold->flags & PP_HOLD_TIMED ? hold->start : 0;
+  uint64_t waited = awaited ? pp_board_release(lock, id, pp_has(hold->row->shared), taken, now) : 0;
   /* The hot path keeps no origin. Long holds, which keep others waiting, are all timed. */
   if (waited && id && (hold->flags & PP_HOLD_TIMED) && pp_note_holder)
     pp_note_holder(thread, id, lock, hold->origin, waited);

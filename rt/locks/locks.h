@@ -172,8 +172,9 @@ bool pp_board_saw_release(const struct pp_waiter *waiter, bool shared);
 void pp_board_blame(struct pp_thread *thread, const struct pp_waiter *waiter,
                     const struct pp_lock_use *use, uint64_t ticks);
 void pp_board_leave(const struct pp_waiter *waiter);
-/* Returns the time for which this hold has kept others waiting. */
-uint64_t pp_board_release(const void *lock, uint32_t holder, bool shared, uint64_t now);
+/* Returns the time for which this hold has kept others waiting. `taken` is 0 if unknown. */
+uint64_t pp_board_release(const void *lock, uint32_t holder, bool shared, uint64_t taken,
+                          uint64_t now);
 
 /* waits.c */
 bool pp_bind_wait(const struct profpass_site *site, struct pp_hook *hook);

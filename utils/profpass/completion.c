@@ -48,7 +48,7 @@ static void put_bash(void) {
          "  case \"${COMP_WORDS[1]} $before\" in\n"
          "    *\" ${COMP_WORDS[0]}\" | 'help help') words='");
   put_command_names();
-  printf("help --help --version' ;;\n    'completion completion') words='bash zsh' ;;\n");
+  printf("help --help --version' ;;\n    'completion completion') words='bash zsh --help' ;;\n");
   for (const struct pp_command *const *command = pp_commands; *command; command++)
     put_bash_values(*command);
   for (const struct pp_command *const *command = pp_commands; *command; command++) {

@@ -37,7 +37,7 @@ static void put_label(struct writer *writer, const char *what, const char *order
 static void put_span(struct writer *writer, const struct pp_span *span) {
   struct pp_json *json = &writer->json;
   const struct pp_sites_row *site = PP_AT(writer->profile, sites, span->site);
-  open_event(writer, "X", pp_profile_string(writer->profile, span->name));
+  open_event(writer, "X", pp_profile_string(writer->profile, pp_span_name(writer->profile, span)));
   pp_json_string(json, "cat",
                  pp_has(span->backend) ? "device" : pp_profile_string(writer->profile, site->kind));
   pp_json_decimal(json, "ts", (double)span->start_ns / 1000, 3);
@@ -92,6 +92,7 @@ bool pp_format_chrome(const struct pp_profile *profile, const struct pp_summary_
   pp_json_integer(json, "origin_unix_ns", timeline.origin_unix_ns);
   pp_json_integer(json, "dropped_events", timeline.dropped_events);
   pp_json_integer(json, "dropped_offloads", timeline.dropped_offloads);
+  pp_json_integer(json, "sampled_sites", timeline.sampled_sites);
   pp_json_close(json, '}');
   pp_json_close(json, '}');
   pp_print(&output.text, "\n");

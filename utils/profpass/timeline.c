@@ -11,7 +11,7 @@ enum { PROCESS_WORDS = 2, LANE_WORDS = 5, MOST_DEPTH = 256, ROUNDING_NS = 4 };
 #define LONGEST_NS (INT64_MAX / 2)
 
 bool pp_has_timeline(const struct pp_profile *profile) {
-  return PP_COUNT(profile, events) > 0;
+  return PP_COUNT(profile, events) || PP_COUNT(profile, offloads);
 }
 
 bool pp_same_process(const struct pp_span *a, const struct pp_span *b) {
@@ -73,22 +73,48 @@ static int64_t dropped_events(const struct pp_profile *profile) {
   return 0;
 }
 
+/* OpenMP reports a region's copies and its kernel as one offload, so they make one span. */
+static void add_offloads(struct pp_timeline *timeline, const struct pp_profile *profile) {
+  size_t before = timeline->count;
+  PP_EACH_ROW (profile, offloads, row) {
+    int64_t busy = row->compute_ns;
+    pp_add(&busy, row->copy_in_ns);
+    pp_add(&busy, row->copy_out_ns);
+    pp_add(&busy, row->copy_within_ns);
+    /* Work with no queue is done inside its call, so each host thread is a queue. */
+    int64_t queue = pp_has(row->queue) ? row->queue : row->thread;
+    if (pp_has(row->backend) && PP_AT(profile, sites, row->site))
+      add_span(timeline, (struct pp_span){row->rank, row->pid, row->backend, row->device, queue,
+                                          row->device_start_unix_ns, busy, row->site, row->kernel});
+  }
+  int64_t made = 0;
+  PP_EACH_ROW (profile, offload_lines, line)
+    pp_add(&made, line->calls);
+  int64_t placed = (int64_t)(timeline->count - before);
+  timeline->dropped_offloads = made > placed ? made - placed : 0;
+}
+
 struct pp_timeline pp_make_timeline(const struct pp_profile *profile) {
-  size_t most = PP_COUNT(profile, events) + 1;
+  size_t most = PP_COUNT(profile, events) + PP_COUNT(profile, offloads) + 1;
   struct pp_timeline timeline = {.spans = pp_need(calloc(most, sizeof *timeline.spans)),
                                  .origin_unix_ns = PP_ABSENT,
                                  .dropped_events = dropped_events(profile)};
-  PP_EACH_ROW (profile, events, row) {
-    const struct pp_sites_row *site = PP_AT(profile, sites, row->site);
-    if (site)
+  PP_EACH_ROW (profile, events, row)
+    if (PP_AT(profile, sites, row->site))
       add_span(&timeline,
                (struct pp_span){row->rank, row->pid, PP_ABSENT, PP_ABSENT, row->thread,
-                                row->start_unix_ns, row->duration_ns, row->site, site->name});
-  }
+                                row->start_unix_ns, row->duration_ns, row->site, PP_ABSENT});
+  PP_EACH_ROW (profile, sites, site)
+    timeline.sampled_sites += timeline.count && site->estimated > 0;
+  add_offloads(&timeline, profile);
   pp_sort(timeline.spans, timeline.count, sizeof *timeline.spans / sizeof(int64_t), comes_before,
           NULL);
   nest(&timeline);
   return timeline;
+}
+
+int64_t pp_span_name(const struct pp_profile *profile, const struct pp_span *span) {
+  return pp_has(span->kernel) ? span->kernel : PP_AT(profile, sites, span->site)->name;
 }
 
 const char *pp_name_process(struct pp_text *out, const struct pp_profile *profile,
@@ -127,7 +153,11 @@ const char *pp_name_gaps(struct pp_text *out, const struct pp_timeline *timeline
     pp_print(out, "%s older events were dropped from the timeline",
              pp_count(timeline->dropped_events));
   if (timeline->dropped_offloads)
-    pp_print(out, "%s%s offloads are not on the timeline", out->bytes.size ? "; " : "",
+    pp_print(out, "%s%s offloads were not kept or have no device time", out->bytes.size ? "; " : "",
              pp_count(timeline->dropped_offloads));
+  if (timeline->sampled_sites)
+    pp_print(out, "%sthe timeline has only samples of %s site%s; PROFPASS_MODE=exact keeps all",
+             out->bytes.size ? "; " : "", pp_count(timeline->sampled_sites),
+             pp_plural(timeline->sampled_sites));
   return pp_text_string(out);
 }

@@ -120,6 +120,13 @@ void pp_json_columns(struct pp_json *json, const struct pp_profile *profile, enu
   }
 }
 
+void pp_json_site(struct pp_report *report, struct pp_json *json, int64_t site) {
+  pp_json_columns(json, report->profile, PP_TABLE_sites, PP_AT(report->profile, sites, site));
+  pp_json_integer(json, "p50_ns", pp_site_facts(report, site).p50_ns);
+  pp_json_integer(json, "p99_ns", pp_site_facts(report, site).p99_ns);
+  PP_CALL_VIEWS(json_site, report, json, site);
+}
+
 static void write_table(struct pp_report *report, struct pp_json *json, enum pp_table_id table) {
   const struct pp_profile *profile = report->profile;
   if (!profile->tables[table].count && table != PP_TABLE_sites && table != PP_TABLE_open_calls)
@@ -135,18 +142,16 @@ static void write_table(struct pp_report *report, struct pp_json *json, enum pp_
       pp_json_string(json, "name", pp_profile_string(profile, called->name));
       pp_json_place(json, profile, (struct pp_place){called->function, called->file, called->line});
     }
-    pp_json_columns(json, profile, table, row);
-    if (table == PP_TABLE_sites) {
-      pp_json_integer(json, "p50_ns", pp_site_facts(report, i).p50_ns);
-      pp_json_integer(json, "p99_ns", pp_site_facts(report, i).p99_ns);
-      PP_CALL_VIEWS(json_site, report, json, i);
-    }
+    if (table == PP_TABLE_sites)
+      pp_json_site(report, json, i);
+    else
+      pp_json_columns(json, profile, table, row);
     pp_json_close(json, '}');
   }
   pp_json_close(json, ']');
 }
 
-static void write_findings(struct pp_report *report, struct pp_json *json) {
+void pp_json_findings(struct pp_report *report, struct pp_json *json) {
   pp_json_open(json, "findings", '[');
   for (size_t i = 0; i < report->finding_count; i++) {
     const struct pp_finding *finding = &report->findings[i];
@@ -167,7 +172,7 @@ static bool write_profile(const struct pp_profile *profile, struct pp_json *json
     pp_json_open(json, NULL, '{');
     pp_json_integer(json, "format_version", PP_FORMAT_VERSION);
     pp_json_columns(json, profile, PP_TABLE_run, &report.run);
-    write_findings(&report, json);
+    pp_json_findings(&report, json);
     PP_CALL_VIEWS(json, &report, json);
     for (unsigned table = 0; table < PP_TABLE_COUNT; table++)
       if (table != PP_TABLE_run)

@@ -30,5 +30,9 @@ const char *pp_json_name(enum pp_table_id table, unsigned column);
 /* A row's columns as members. */
 void pp_json_columns(struct pp_json *json, const struct pp_profile *profile, enum pp_table_id table,
                      const void *row);
+/* A site's columns, and all that is derived for it. The site must exist. */
+void pp_json_site(struct pp_report *report, struct pp_json *json, int64_t site);
+/* The member `findings`. */
+void pp_json_findings(struct pp_report *report, struct pp_json *json);
 
 #endif

@@ -19,6 +19,12 @@
 // RUN:   'otherData.dropped_events + len(traceEvents(ph="X")) == 40002'
 // RUN: %edit sampled.json 'p["events"] = [dict(site=0, start_unix_ns=5, duration_ns=1, number=0)]'
 // RUN: profpass report -f chrome sampled.json 2>&1 > trace.json | grep 'only samples of 1 site'
+//
+// A device has a track of its own, on the same axis.
+// RUN: %edit device.json "$(cat %S/Inputs/families.py)"
+// RUN: profpass report -f chrome -o trace.json device.json 2>&1 | grep '2 offloads were not kept'
+// RUN: %expect --json trace.json 'traceEvents("smooth")[0].ts == 2' \
+// RUN:   'traceEvents("thread_name", tid=2)[0].args.name == "OpenCL device 0, queue 1"'
 #include <pthread.h>
 #include <stdlib.h>
 

@@ -9,9 +9,28 @@ add_library(pp_read_json STATIC read_json.c read_row.c)
 target_include_directories(pp_read_json PRIVATE "${JANSSON_INCLUDE_DIR}")
 target_link_libraries(pp_read_json PUBLIC pp_profile "${JANSSON_LIBRARY}")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+# The HTML page is compiled in, with Chart.js 3 if it is installed.
+find_file(PROFPASS_CHARTJS chart.min.js PATHS /usr/share/javascript/chart.js NO_DEFAULT_PATH
+          DOC "Chart.js 3, for the HTML page's plots; OFF for none")
+find_file(PROFPASS_CHARTJS_LICENCE copyright PATHS /usr/share/doc/libjs-chart.js NO_DEFAULT_PATH
+          DOC "Its licence, which goes into each page")
+file(GLOB page CONFIGURE_DEPENDS page/*.js page/page.html page/page.css page/embed.cmake)
+if(PROFPASS_CHARTJS AND EXISTS "${PROFPASS_CHARTJS}")
+  set(chartjs "${PROFPASS_CHARTJS}")
+else()
+  set(chartjs "")
+  message(STATUS "profpass: no Chart.js (libjs-chart.js), so HTML pages have tables for some plots")
+endif()
+file(CONFIGURE OUTPUT chartjs.txt CONTENT "${chartjs}")
+add_custom_command(OUTPUT page_files.c VERBATIM
+  DEPENDS ${page} ${chartjs} "${CMAKE_CURRENT_BINARY_DIR}/chartjs.txt"
+  COMMAND "${CMAKE_COMMAND}" -DOUTPUT=page_files.c "-DCHARTJS=${chartjs}"
+          "-DCHARTJS_LICENCE=${PROFPASS_CHARTJS_LICENCE}"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/page/embed.cmake")
+
+file(GLOB sources CONFIGURE_DEPENDS *.c page/*.c)
 list(FILTER sources EXCLUDE REGEX "/read_(json|row)\\.c$")
-add_executable(profpass ${sources})
+add_executable(profpass ${sources} page_files.c)
 target_include_directories(profpass PRIVATE "${JANSSON_INCLUDE_DIR}")
 target_link_libraries(profpass PRIVATE pp_naming pp_read_json)
 target_compile_definitions(profpass PRIVATE PROFPASS_SOURCE_INCLUDE="${PROJECT_SOURCE_DIR}/include")

@@ -190,14 +190,12 @@ static void write_run(struct pp_json *json, const char *key, const struct pp_dif
   pp_json_close(json, '}');
 }
 
-static void write_side(struct pp_json *json, const char *key, const struct pp_diff_run *run,
+static void write_side(struct pp_json *json, const char *key, struct pp_diff_run *run,
                        int64_t site) {
   if (!pp_has(site))
     return;
   pp_json_open(json, key, '{');
-  pp_json_columns(json, &run->profile, PP_TABLE_sites, PP_AT(&run->profile, sites, site));
-  pp_json_integer(json, "p50_ns", figure_of(run, site, P50));
-  pp_json_integer(json, "p99_ns", figure_of(run, site, P99));
+  pp_json_site(&run->report, json, site);
   pp_json_close(json, '}');
 }
 

@@ -9,7 +9,7 @@
 
 /* A new format is a file that defines pp_format_NAME, and its name here. The first is the default.
  */
-#define PP_FORMATS(X) X(text) X(json) X(csv) X(folded) X(pprof) X(callgrind) X(chrome)
+#define PP_FORMATS(X) X(text) X(json) X(html) X(csv) X(folded) X(pprof) X(callgrind) X(chrome)
 
 /* Returns false when memory runs out or the stream fails. For every format but text, --sort and
  * --top have already been applied to `profile`. */
@@ -19,6 +19,8 @@ typedef bool pp_format(const struct pp_profile *profile, const struct pp_summary
 #define PP_FORMAT(name) pp_format pp_format_##name;
 PP_FORMATS(PP_FORMAT)
 #undef PP_FORMAT
+
+extern bool pp_html_omits_source;
 
 /* A format builds `text`, and drains it wherever it may be cut. */
 struct pp_output {

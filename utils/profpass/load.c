@@ -196,7 +196,8 @@ static bool merge_once(struct loader *loader, struct pp_profile *part, const cha
     *part = (struct pp_profile){0};
     return true;
   }
-  int64_t ranks = ranks_of(part) > ranks_of(loader->result) ? ranks_of(part) : ranks_of(loader->result);
+  int64_t ranks =
+      ranks_of(part) > ranks_of(loader->result) ? ranks_of(part) : ranks_of(loader->result);
   pp_mpi_thin(loader->result, ranks);
   pp_mpi_thin(part, ranks);
   if (!pp_profile_merge(loader->result, part, 0))

@@ -44,6 +44,8 @@ static const struct pp_option options[] = {
     {"top", 'n', PP_OPTION_NUMBER, &asked.top, "N", "Show the first N rows", INT_MAX, NULL},
     {"tree", 0, PP_OPTION_FLAG, &asked.tree, NULL, "Show how the sites nest", 0, NULL},
     {"threads", 0, PP_OPTION_FLAG, &asked.threads, NULL, "Show each thread's sites", 0, NULL},
+    {"no-source", 0, PP_OPTION_FLAG, &pp_html_omits_source, NULL,
+     "Leave source lines out of the HTML page", 0, NULL},
     {"level", 'l', PP_OPTION_NUMBER, &asked.level, "N",
      "1: one screen, as at exit; 2: every row and every table", 3, NULL},
     {0}};
@@ -149,6 +151,7 @@ const struct pp_command pp_report_command = {
     "  profpass report --sort self --top 10 profpass.app.4242.json\n"
     "  profpass report --tree\n"
     "  profpass report --format json -o job.json ranks/\n"
+    "  profpass report --format html -o profile.html\n"
     "  profpass report --format pprof -o app.pb.gz && go tool pprof -top app.pb.gz\n"
     "  PROFPASS_TRACE=1 ./app && profpass report --format chrome -o trace.json\n",
     options,

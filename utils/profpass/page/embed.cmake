@@ -1,0 +1,35 @@
+# Joins the page's files, and the plotting library if there is one, into C arrays in OUTPUT.
+cmake_minimum_required(VERSION 3.20)
+
+function(append_array name text)
+  string(HEX "${text}" bytes)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(APPEND "${OUTPUT}" "const unsigned char ${name}[] = {${bytes}0};\n")
+endfunction()
+
+set(here "${CMAKE_CURRENT_LIST_DIR}")
+file(READ "${here}/page.html" start)
+file(READ "${here}/page.css" style)
+string(REPLACE "</head>" "<style>\n${style}</style>\n</head>" start "${start}")
+
+set(script "")
+foreach(part common plots sites flame matrix timeline main)
+  file(READ "${here}/${part}.js" text)
+  string(APPEND script "${text}")
+endforeach()
+
+set(library "")
+if(CHARTJS)
+  file(READ "${CHARTJS}" library)
+  if(EXISTS "${CHARTJS_LICENCE}")
+    file(READ "${CHARTJS_LICENCE}" licence)
+    string(REPLACE "*/" "* /" licence "${licence}")
+    set(library "/* The licence of Chart.js, which follows.\n\n${licence}*/\n${library}")
+  endif()
+  string(REPLACE "</script" "<\\/script" library "${library}")
+endif()
+
+file(WRITE "${OUTPUT}" "")
+append_array(pp_page_start "${start}")
+append_array(pp_page_library "${library}")
+append_array(pp_page_script "${script}")

@@ -1,0 +1,76 @@
+// The flame graph. Its frames are buttons, so that the keyboard and screen readers reach them.
+
+function showFlame() {
+  const ROW = 22, NARROWEST = 0.002;
+  const root = {name: 'all threads', weight: data.flame.weight, children: [], depth: 0};
+  if (!(root.weight > 0)) return;
+  const nodes = [];
+  for (const [parentNumber, siteNumber, weight] of data.flame.nodes) {
+    const parent = nodes[parentNumber] ?? root;
+    const site = data.sites[siteNumber];
+    const name = !site ? '(a site that is left out)' :
+        site.function === site.name ? site.name : `${site.name} ${place(site)}`;
+    nodes.push({name, site, weight, parent, children: [], depth: parent.depth + 1});
+    parent.children.push(nodes.at(-1));
+  }
+
+  const frames = element('div', {id: 'frames'});
+  const caption = element('p', {class: 'faint', role: 'status'},
+      'How the sites nest, outermost on top. Choose a frame to zoom, and one above it to go back.');
+  const describe = node => `${node.name}: ` +
+      (data.flame.timed ? time(node.weight, node.site?.estimated) : several(node.weight, 'call')) +
+      `, ${percent(node.weight, root.weight)} of all sites`;
+
+  function addFrame(node, left, width) {
+    const tell = () => caption.textContent = visible(describe(node));
+    const paint = node.site ? `background:var(--${kindColour(node.site.kind)})` :
+        'background:var(--rest);color:var(--text)';
+    node.button = element('button', {
+      'aria-label': visible(describe(node)), onfocus: tell, onmouseenter: tell, tabindex: -1,
+      style: `left:${100 * left}%;width:${100 * width}%;top:${node.depth * ROW}px;${paint}`,
+      onclick: () => zoom(node).focus(), onkeydown: event => move(event, node),
+    }, width > 0.02 && node.name);
+    frames.append(node.button);
+    return node.depth;
+  }
+
+  function move(event, node) {
+    const drawn = list => list.filter(each => each.button?.isConnected);
+    const siblings = drawn(node.parent?.children ?? []);
+    const at = siblings.indexOf(node);
+    const next = {ArrowUp: node.parent, ArrowDown: drawn(node.children)[0],
+      ArrowLeft: siblings[at - 1], ArrowRight: siblings[at + 1]};
+    if (event.key === 'Escape') zoom(root).focus();
+    if (!(event.key in next)) return;
+    event.preventDefault();
+    next[event.key]?.button.focus();
+  }
+
+  function zoom(top) {
+    frames.replaceChildren();
+    for (let above = top.parent; above; above = above.parent) addFrame(above, 0, 1);
+    let deepest = 0;
+    for (const waiting = [[top, 0]]; waiting.length;) {
+      let [node, left] = waiting.pop();
+      deepest = Math.max(deepest, addFrame(node, left, node.weight / top.weight));
+      const share = each => each.weight / top.weight;
+      for (const child of node.children.sort((a, b) => b.weight - a.weight)) {
+        if (share(child) < NARROWEST) break;
+        waiting.push([child, left]);
+        left += share(child);
+      }
+      const narrow = sum(node.children.map(share).filter(width => width < NARROWEST));
+      if (narrow >= NARROWEST) {
+        const rest = {name: 'sites too narrow to draw', weight: narrow * top.weight, children: [],
+          parent: node, depth: node.depth + 1};
+        waiting.push([rest, left]);
+      }
+    }
+    frames.style.height = `${(deepest + 1) * ROW}px`;
+    top.button.tabIndex = 0;
+    return top.button;
+  }
+
+  section('flame', 'Flame graph', element('div', {class: 'scroll', style: 'padding:3px'}, frames), caption);
+  zoom(root);
+}

@@ -1,0 +1,34 @@
+/* What the parts that write the HTML page's data share. The scripts beside them read that data. */
+#ifndef PP_PAGE_H
+#define PP_PAGE_H
+
+#include "rt/profile/json.h"
+#include "utils/profpass/flame.h"
+
+enum { PP_PAGE_SITES = 20000 };
+
+struct pp_page {
+  struct pp_flame flame;
+  struct pp_report *report; /* the flame's */
+  const struct pp_profile *profile;
+  struct pp_json json;
+  struct pp_ranking sites; /* those in the page, in its order */
+  int64_t *site_numbers;   /* by a site of the profile: its number in the page, or -1 */
+};
+
+/* From embed.cmake. Each ends with a terminator; the library is empty if the build had none. */
+extern const unsigned char pp_page_start[], pp_page_library[], pp_page_script[];
+
+/* An array of numbers, in which an absent one is 0. */
+void pp_page_tuple(struct pp_json *json, const char *key, const int64_t *values, size_t count);
+#define PP_TUPLE(json, ...)                                                                        \
+  pp_page_tuple(json, NULL, (const int64_t[]){__VA_ARGS__},                                        \
+                sizeof((const int64_t[]){__VA_ARGS__}) / sizeof(int64_t))
+
+/* Each adds members to the top object. */
+void pp_page_sites(struct pp_page *page); /* with the workers and the flame graph */
+void pp_page_families(struct pp_page *page);
+void pp_page_timeline(struct pp_page *page);
+void pp_page_sources(struct pp_page *page, bool wanted);
+
+#endif

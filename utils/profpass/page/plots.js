@@ -1,0 +1,178 @@
+// The plots that Chart.js draws. Each is also a table, which is all there is without the library.
+
+// Draws into `parent`, which must be on the page. A series is {label, values, colour, look}.
+function plot(parent, {title, note, labels, axis, series, spell, type = 'bar', sideways, height}) {
+  const library = typeof Chart !== 'undefined';
+  const canvas = element('canvas', {role: 'img', 'aria-label': title});
+  const figures = element('details', {}, element('summary', {}, 'As a table'));
+  const fill = () => figures.append(table([axis, ...series.map(each => each.label)],
+      labels.map((label, i) => [label, ...series.map(each => spell(each.values[i]))])));
+  figures.addEventListener('toggle', fill, {once: true});
+  figures.open = !library;
+  parent.append(element('div', {}, element('h3', {}, title),
+      library && element('div', {class: 'plot', style: `height:${height || 230}px`}, canvas),
+      note && faint(note), figures));
+  if (!library) return;
+
+  const stacked = type === 'bar';
+  const text = () => colour('faint');
+  const grid = {color: () => colour('rule'), drawBorder: false};
+  const categories = {
+    stacked, grid: {display: false, drawBorder: false},
+    title: {display: !sideways && !labels[0].startsWith(axis), text: axis, color: text},
+    ticks: {color: text, maxRotation: 0, autoSkipPadding: sideways ? 2 : 16},
+  };
+  const values = {
+    stacked, grid, type: stacked ? 'linear' : 'logarithmic',
+    ticks: {color: text, maxTicksLimit: 7, maxRotation: 0, precision: 0, callback: value => value && spell(value)},
+  };
+  const chart = new Chart(canvas, {
+    type,
+    data: {
+      labels: labels.map(visible),
+      datasets: series.map(each => ({
+        label: each.label, data: each.values, maxBarThickness: 36,
+        backgroundColor: () => colour(each.colour), borderColor: () => colour(each.colour),
+        ...each.look,
+      })),
+    },
+    options: {
+      animation: false, maintainAspectRatio: false, indexAxis: sideways ? 'y' : 'x',
+      interaction: {mode: 'index', intersect: false, axis: sideways ? 'y' : 'x'},
+      scales: sideways ? {x: values, y: categories} : {x: categories, y: values},
+      plugins: {
+        legend: {display: series.length > 1, align: 'end', labels: {boxWidth: 12, color: text}},
+        tooltip: {
+          filter: item => item.raw > 0,
+          callbacks: {label: item => `${item.dataset.label}: ${spell(item.raw)}`},
+        },
+      },
+    },
+  });
+  return chart;
+}
+
+matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => {
+  for (const chart of Object.values(globalThis.Chart?.instances ?? {})) chart.update();
+});
+
+// One bar for each of `names`. Many are put in runs of neighbours, and each run shows its busiest
+// member: a mean would hide the one slow rank.
+function plotWorkers(parent, title, names, allSeries) {
+  const MOST_BARS = 128;
+  const series = allSeries.filter(each => each.values.some(value => value > 0));
+  const step = Math.ceil(names.length / MOST_BARS);
+  const busy = i => sum(series.filter(each => each.colour !== 'rest').map(each => each.values[i]));
+  const shown = [];
+  for (let first = 0; first < names.length; first += step) {
+    let best = first;
+    for (let i = first + 1; i < Math.min(first + step, names.length); i++)
+      if (busy(i) > busy(best)) best = i;
+    shown.push(best);
+  }
+  const sideways = shown.length <= 16;
+  return plot(parent, {
+    title, sideways, axis: data.ranks > 1 ? 'rank' : 'thread', spell: time,
+    height: sideways ? 70 + 22 * shown.length : 230,
+    note: step > 1 && `Each bar is the busiest of ${step} neighbours.`,
+    labels: shown.map(i => names[i]),
+    series: series.map(each => ({...each, values: shown.map(i => each.values[i])})),
+  });
+}
+
+function workerName({rank, pid, thread}) {
+  const process = data.ranks > 1 ? `rank ${rank}` : data.process_count > 1 ? `pid ${pid}` : '';
+  if (data.ranks > 1 && data.threads <= data.process_count) return process;
+  return `${process} thread ${thread}`.trim();
+}
+const byWorker = (a, b) => a.rank - b.rank || a.pid - b.pid || a.thread - b.thread;
+
+function showWorkers() {
+  const ranks = (data.mpi_ranks ?? []).sort(byWorker);
+  const states = (data.thread_times ?? []).sort(byWorker);
+  if (!data.workers.length && !ranks.length) return;
+  const box = element('div', {class: 'columns'});
+  section('workers', 'Threads and ranks', box);
+  if (data.workers.some(worker => sum(worker.kinds))) {
+    const outside = data.workers.map(each => Math.max(0, each.lifetime_ns - sum(each.kinds)) || 0);
+    plotWorkers(box, 'Self time by kind of site', data.workers.map(workerName), [
+      ...KINDS.map((kind, k) => (
+        {label: kind, colour: kindColour(kind), values: data.workers.map(each => each.kinds[k])})),
+      {label: 'outside sites', colour: 'rest', values: outside}]);
+  }
+  if (ranks.some(each => each.mpi_ns > 0)) {
+    const outside = ranks.map(each => Math.max(0, each.elapsed_ns - (each.mpi_ns ?? 0)) || 0);
+    plotWorkers(box, 'From MPI_Init to MPI_Finalize', ranks.map(each => `rank ${each.rank}`), [
+      {label: 'outside MPI', colour: 'c0', values: outside},
+      {label: 'in MPI', colour: 'rest', values: ranks.map(each => each.mpi_ns)}]);
+  } else if (states.length) {
+    const parts = [['running', 'running', 'c2'], ['locks', 'waiting for locks', 'c5'],
+      ['idle', 'idle', 'c4'], ['communicating', 'communicating', 'c1'],
+      ['no_cpu', 'without a CPU', 'c3'], ['other', 'not seen', 'rest']];
+    plotWorkers(box, 'What each thread was doing', states.map(workerName), parts.map(
+        ([key, label, colour]) => ({label, colour, values: states.map(each => each[`${key}_ns`])})));
+  }
+  if (!box.children.length) box.append(faint('No call was timed.'));
+}
+
+function showSpeedup() {
+  const {speedup: range, measured = [], ...totals} = data.workspan ?? {};
+  if (!range?.length) return;
+  const node = section('speedup', 'Speedup', faint(
+      `work ${time(totals.work_ns)} · span ${time(totals.span_ns)} · parallelism ` +
+      `${totals.upper_bound ? 'at most ' : ''}${totals.parallelism ?? 'unknown'}, ` +
+      `burdened ${totals.burdened_parallelism ?? 'unknown'}`));
+  const bounds = new Map([[1, {at_least: 1, at_most: 1}]]);
+  for (const each of [...measured, ...range]) bounds.set(each.cores ?? each.workers, each);
+  const cores = [...bounds.keys()].sort((a, b) => a - b);
+  const line = (label, key, colour, look) => (
+    {label, colour, look: {order: 1, spanGaps: true, pointRadius: 0, borderWidth: 2, ...look},
+     values: cores.map(number => bounds.get(number)[key] ?? null)});
+  const trials = [...new Set(measured.map(trial => trial.label))].map((label, i) => ({
+    label: visible(`measured${label ? `: ${label}` : ''}`), colour: `c${1 + i % 8}`,
+    look: {showLine: false, pointRadius: 5},
+    values: cores.map(number =>
+      measured.find(trial => trial.label === label && trial.workers === number)?.speedup ?? null),
+  }));
+  const chart = plot(node, {
+    title: 'Expected speedup', type: 'line', axis: 'cores', height: 300, labels: cores.map(String),
+    spell: value => known(value) ? `${value}×` : '',
+    series: [line('at least', 'at_least', 'c0', {borderDash: [5, 4]}),
+      line('at most', 'at_most', 'c0', {fill: '-1', backgroundColor: () => `${colour('c0')}30`}),
+      ...trials],
+  });
+  if (!chart) return;
+  // Cores are numbers, and trials need not be powers of two.
+  const atPowersOfTwo = scale => {
+    scale.ticks = [];
+    for (let value = 2 ** Math.ceil(Math.log2(scale.min)); value > 0 && value <= scale.max; value *= 2)
+      scale.ticks.push({value});
+  };
+  const {x, y} = chart.config.options.scales;
+  Object.assign(x, {type: 'logarithmic', min: 1, max: cores.at(-1), afterBuildTicks: atPowersOfTwo});
+  x.ticks = {color: x.ticks.color, callback: String};
+  y.afterBuildTicks = atPowersOfTwo;
+  chart.data.labels = cores;
+  chart.update();
+}
+
+function showOffload() {
+  const {lines, line_count, host_phases, device_phases} = data.offload_page ?? {};
+  if (!lines?.length) return;
+  const box = element('div', {class: 'columns'});
+  section('offload', 'Offload', box,
+      line_count > lines.length && faint(`The ${lines.length} longest of ${count(line_count)} lines.`));
+  const labels = lines.map(line => `${place(line)} ${(line.kernel ?? line.name).slice(-24)}`);
+  for (const [title, phases] of [['On the host', host_phases], ['On the device', device_phases]]) {
+    const series = Object.entries(phases)
+        .filter(([key]) => key !== 'total_ns' && lines.some(line => line[key] > 0))
+        .map(([key, label], i) => ({label, colour: `c${i % 9}`, values: lines.map(line => line[key])}));
+    const estimated = phases === device_phases && lines.some(line => line.estimated);
+    if (series.length) {
+      plot(box, {title: `${title}: ${series.length > 1 ? 'phases' : series[0].label}`, labels, series,
+        axis: 'offload', spell: time, sideways: true, height: 100 + 24 * lines.length,
+        note: estimated && 'Some of these times are estimates.'});
+    }
+  }
+  if (!box.children.length) box.append(faint('No offload was timed.'));
+}

@@ -1,0 +1,186 @@
+// The findings, the table of sites, and the details of the chosen site.
+
+// Set by showSites: shows a site's details, and with `reveal` brings them into view.
+let chooseSite = () => {};
+
+function sourceAround({file, line}, reach) {
+  const {lines = [], edited} = data.sources.find(source => source.file === file) ?? {};
+  const near = lines.filter(([number]) => Math.abs(number - line) <= reach);
+  if (!near.some(([number]) => number === line)) return null;
+  return element('div', {}, element('pre', {class: 'source'}, near.map(([number, text]) =>
+      element('div', {class: number === line ? 'marked' : null},
+          element('span', {}, String(number)), text))),
+      edited && element('p', {class: 'note'}, 'This file changed after the run; lines may have moved.'));
+}
+
+const siteAt = ({file, line}) => data.sites.find(site => line > 0 && site.line === line && site.file === file);
+
+// A finding may start with a name from the program, which must keep its case.
+const sentence = text => text.replace(
+    /^(the|its?|this|each|threads|ranks?|an?) /, word => word[0].toUpperCase() + word.slice(1));
+
+function showFindings() {
+  const cards = data.findings.map((finding, i) => {
+    const site = siteAt(finding);
+    const where = site ?
+        element('button', {class: 'link', onclick: () => chooseSite(site, true)}, place(finding)) :
+        element('span', {}, place(finding));
+    const source = i < 3 && sourceAround(finding, 2);
+    const words = element('div', {}, element('p', {}, sentence(finding.text)), faint(finding.next_step));
+    return element('div', {class: 'finding'},
+        element('h3', {}, place(finding) && where, element('span', {}, finding.id.replaceAll('-', ' ')),
+            finding.at_stake_ns > 0 &&
+                element('span', {class: 'note'}, `${time(finding.at_stake_ns)} at stake`)),
+        element('div', {class: 'columns'}, words, source));
+  });
+  section('findings', 'Findings', cards.length ? cards : faint('No rule found anything to look at.'),
+      data.notes.map(note => element('p', {class: 'note'}, note)));
+}
+
+// Buckets are half powers of two: bucket 2k starts at 2^k ns.
+function plotDurations(parent, site) {
+  const buckets = new Map(site.durations);
+  const first = site.durations[0][0];
+  const numbers = Array.from({length: site.durations.at(-1)[0] - first + 1}, (_, i) => first + i);
+  const start = bucket => bucket < 2 ? bucket : (2 + bucket % 2) * 2 ** ((bucket >> 1) - 1);
+  return plot(parent, {
+    title: `Calls by length${site.estimated ? ', estimated' : ''}`,
+    axis: 'at least', spell: count, height: 200, labels: numbers.map(bucket => time(start(bucket))),
+    series: [{label: 'calls', colour: kindColour(site.kind),
+      values: numbers.map(bucket => buckets.get(bucket) ?? 0)}],
+  });
+}
+
+// Returns the charts that it made.
+function showDetail(box, site) {
+  const columns = element('div', {class: 'columns'});
+  const where = [site.file && `${site.file}${site.line ? `:${site.line}` : ''}`,
+    site.function && site.function !== site.name && `in ${site.function}`];
+  box.replaceChildren(columns);
+  columns.append(element('div', {}, element('h3', {}, site.name),
+      faint(where.filter(Boolean).join(' ')),
+      sourceAround(site, 5) ?? faint('Its source is not in this page.')));
+  const charts = [];
+  if (site.durations.length) charts.push(plotDurations(columns, site));
+  if (site.workers?.length > 2) {
+    const numbers = site.workers.filter((_, i) => i % 2 === 0);
+    charts.push(plotWorkers(columns, 'Its time by thread and rank',
+        numbers.map(number => workerName(data.workers[number])),
+        [{label: 'total', colour: kindColour(site.kind), values: site.workers.filter((_, i) => i % 2)}]));
+  }
+  if (site.callers?.length) {
+    columns.append(element('div', {}, element('h3', {}, 'Its slow calls came from'),
+        table(['at', 'function', 'time'], site.callers.slice(0, 20).map(caller =>
+            [place(caller), caller.function, time(caller.total_ns, caller.estimated)]))));
+  }
+  return charts;
+}
+
+function siteColumns() {
+  const timed = (label, key) =>
+      ({label, value: site => site[key], show: site => time(site[key], site.estimated)});
+  const plain = (label, key, spell) => ({label, value: site => site[key], show: site => spell(site[key])});
+  const swatch = site =>
+      element('span', {class: 'swatch', style: `background:var(--${kindColour(site.kind)})`});
+  return [
+    {label: 'call', text: true, value: site => site.name,
+      show: site => element('button', {class: 'link', title: visible(site.name)}, site.name)},
+    {label: 'at', text: true, value: site => place(site) || null, show: place},
+    {label: 'kind', text: true, value: site => site.kind, show: site => [swatch(site), site.kind]},
+    plain('calls', 'calls', count), timed('total', 'total_ns'),
+    plain('share', data.thread_ns > 0 ? 'total_ns' : '', ns => percent(ns, data.thread_ns)),
+    timed('self', 'self_ns'),
+    plain('sent', 'bytes_sent', bytes), plain('received', 'bytes_received', bytes),
+    {...timed('wait', 'wait_ns'), show: site => time(site.wait_ns, site.wait_estimated)},
+    timed('p50', 'p50_ns'), timed('p99', 'p99_ns'), timed('max', 'max_ns'),
+  ].filter(column => data.sites.some(site => known(column.value(site))));
+}
+
+function showSites() {
+  const PAGE = 15;
+  const columns = siteColumns();
+  const collator = new Intl.Collator('en', {numeric: true});
+  const order = [...data.sites];
+  let rows = order, first = 0, chosen = null, charts = [];
+
+  const body = element('tbody');
+  const status = element('span', {class: 'faint', role: 'status'});
+  const detail = element('div', {id: 'detail', tabindex: -1});
+  const canTurn = step => first + step >= 0 && first + step < rows.length;
+  const turns = [['Previous', -PAGE], ['Next', PAGE]].map(([label, step]) => ({step,
+    button: element('button', {onclick: () => canTurn(step) && draw(first + step)}, label)}));
+
+  function draw(from) {
+    first = from;
+    const page = rows.slice(first, first + PAGE);
+    body.replaceChildren(...page.map(site => Object.assign(
+        element('tr', {class: site === chosen ? 'chosen' : null, onclick: () => chooseSite(site)},
+            columns.map(column => element('td', {class: column.text ? 'text' : null}, column.show(site)))),
+        {site})));
+    status.textContent = !page.length ? 'No site matches' :
+        `${count(first + 1)}–${count(first + page.length)} of ${count(rows.length)}`;
+    for (const {step, button} of turns) {
+      button.setAttribute('aria-disabled', !canTurn(step));
+      button.hidden = data.sites.length <= PAGE;
+    }
+  }
+
+  const search = element('input', {type: 'search', placeholder: 'Search names and files  ( / )',
+    'aria-label': 'Search sites', oninput: filter});
+  function filter() {
+    const words = search.value.toLowerCase().split(' ');
+    rows = order.filter(site => {
+      site.words ??= [site.name, site.kind, site.function, `${site.file ?? ''}:${site.line ?? ''}`]
+          .join(' ').toLowerCase();
+      return words.every(word => site.words.includes(word));
+    });
+    draw(0);
+  }
+
+  // What was not measured stays last, whichever way the rest is sorted.
+  function sortBy(column, heading) {
+    const was = heading.getAttribute('aria-sort');
+    const rising = was ? was === 'descending' : column.text;
+    headings.forEach(each => each.removeAttribute('aria-sort'));
+    heading.setAttribute('aria-sort', rising ? 'ascending' : 'descending');
+    order.sort((...pair) => {
+      const [a, b] = pair.map(column.value);
+      if (!known(a) || !known(b)) return known(b) - known(a);
+      return (column.text ? collator.compare(a, b) : a - b) * (rising ? 1 : -1);
+    });
+    filter();
+  }
+  const headings = columns.map(column => element('th', {scope: 'col', class: column.text ? 'text' : null},
+      element('button', {onclick: event => sortBy(column, event.target.parentNode)}, column.label)));
+
+  chooseSite = (site, reveal) => {
+    chosen = site;
+    for (const row of body.children) row.classList.toggle('chosen', row.site === site);
+    charts.forEach(chart => chart?.destroy());
+    charts = showDetail(detail, site);
+    if (reveal) detail.focus();
+  };
+  body.onkeydown = event => {
+    const step = {ArrowDown: 1, ArrowUp: -1}[event.key];
+    const at = first + event.target.closest('tr').sectionRowIndex + step;
+    if (!rows[at]) return;
+    event.preventDefault();
+    if (at < first || at >= first + PAGE) draw(first + step * PAGE);
+    body.children[at - first].querySelector('button').focus();
+    chooseSite(rows[at]);
+  };
+  addEventListener('keydown', event => {
+    if (event.key !== '/' || event.target === search || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    search.focus();
+  });
+
+  section('sites', 'Sites', element('div', {class: 'bar'}, search, status, turns.map(turn => turn.button)),
+      element('div', {class: 'scroll'},
+          element('table', {}, element('thead', {}, element('tr', {}, headings)), body)),
+      data.sites.some(site => site.estimated || site.wait_estimated) &&
+          faint('~ marks an estimate. Counts are exact.'),
+      detail);
+  draw(0);
+  if (rows.length) chooseSite(siteAt(data.findings[0] ?? {}) ?? rows[0]);
+}

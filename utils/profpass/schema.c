@@ -3,119 +3,124 @@
 #include "utils/profpass/cli.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* Members that the views derive, and that no table holds. A name may have a parent that is itself
- * listed here; "" is the top. The tests refuse a member that is written and not described. */
-static const struct member {
-  const char *parent, *name, *type;
+#define PLACE "function:s file:s line "
+#define HOLDING "acquisitions max_wait_ns held_ns held_estimated:b "
+#define MPI_WAITS                                                                                  \
+  "peer_ns signal_ns collective_send_ns collective_receive_ns barrier_ns reduction_ns "
+#define WORKSPAN "work_ns span_ns burdened_span_ns parallelism:n burdened_parallelism:n "
+
+/* What the views derive, and no table holds. An object comes after its parent, and a path that ends
+ * in [] is an array of objects. A member is an integer unless :n, :s, :b or :a makes it a number, a
+ * string, a boolean or an array. The tests refuse a member that is written and not described. */
+static const struct {
+  const char *path, *members;
+  const char *table; /* whose columns it has too */
 } derived[] = {
-#define PP_PLACE(parent)                                                                           \
-  {parent, "function", "string"}, {parent, "file", "string"}, {                                    \
-    parent, "line", "integer"                                                                      \
-  }
-    {"", "findings", "array"},
-    {"findings", "id", "string"},
-    {"findings", "text", "string"},
-    {"findings", "next_step", "string"},
-    PP_PLACE("findings"),
-    {"findings", "at_stake_ns", "integer"},
-    {"sites", "p50_ns", "integer"},
-    {"sites", "p99_ns", "integer"},
-    {"sites", "callers", "array"},
-    PP_PLACE("callers"),
-    {"callers", "total_ns", "integer"},
-    {"callers", "estimated", "boolean"},
-    {"open_calls", "name", "string"},
-    PP_PLACE("open_calls"),
+    {"findings[]", "id:s text:s next_step:s " PLACE "at_stake_ns", NULL},
+    {"sites[]", "p50_ns p99_ns wrapper:b wait_estimated:b " HOLDING, NULL},
+    {"sites.callers[]", PLACE "total_ns estimated:b", NULL},
+    {"sites.waits", MPI_WAITS, NULL},
+    {"sites.holder", PLACE, NULL},
+    {"open_calls[]", "name:s " PLACE, NULL},
+    {"locks[]", "name:s partial:b contended wait_ns " HOLDING, NULL},
+    {"locks.first_taken", PLACE, NULL},
+    {"locks.holder", PLACE, NULL},
+    {"thread_times[]", "running_ns locks_ns idle_ns communicating_ns no_cpu_ns other_ns",
+     "thread_list"},
+    {"mpi",
+     "ranks missing_ranks:a load_balance:n communication_efficiency:n parallel_efficiency:n "
+     "awaited_rank wait_ns " MPI_WAITS,
+     "mpi_ranks"},
+    {"offload",
+     "kernels bytes_to_device bytes_from_device device_ns compute_ns blocked_ns calls fallbacks "
+     "failed untimed estimated:b",
+     NULL},
+    {"workspan",
+     WORKSPAN "spawns syncs regions barriers frames atomics strands mean_strand_ns burden_ns "
+              "off_cpu_ns upper_bound:b faster",
+     NULL},
+    {"workspan.parallel", WORKSPAN, NULL},
+    {"workspan.parts[]", "name:s " PLACE "median_ns parallelism_if_faster:n", "workspan_parts"},
+    {"workspan.speedup[]", "cores at_least:n at_most:n", NULL},
+    {"workspan.measured[]", "speedup:n at_least:n at_most:n", "trials"},
 };
 
-static const char *const descriptions[PP_THREAD + 1] = {
-    [PP_TIME] = "Nanoseconds",
-    [PP_INSTANT] = "Nanoseconds since 1970",
-    [PP_SITE] = "The number of a row of sites, from 0",
-    [PP_NODE] = "The number of an earlier row of tree, from 0"};
-
-static void put_columns(struct pp_json *json, enum pp_table_id table) {
+static void add_columns(json_t *properties, enum pp_table_id table) {
+  static const char *const descriptions[PP_THREAD + 1] = {
+      [PP_TIME] = "Nanoseconds",
+      [PP_INSTANT] = "Nanoseconds since 1970",
+      [PP_SITE] = "The number of a row of sites, from 0",
+      [PP_NODE] = "The number of an earlier row of tree, from 0"};
   for (unsigned i = 0; i < pp_schemas[table].width; i++) {
     enum pp_type type = pp_schemas[table].columns[i].type;
-    pp_json_open(json, pp_json_name(table, i), '{');
-    pp_json_string(json, "type",
-                   type == PP_TEXT   ? "string"
-                   : type == PP_BOOL ? "boolean"
-                                     : "integer");
-    pp_json_integer(json, "minimum", type == PP_SITE || type == PP_NODE ? 0 : PP_ABSENT);
-    pp_json_string(json, "description", descriptions[type]);
-    pp_json_close(json, '}');
+    const char *name = type == PP_TEXT ? "string" : type == PP_BOOL ? "boolean" : "integer";
+    json_object_set_new(properties, pp_json_name(table, i),
+                        json_pack("{s:s,s:s*}", "type", name, "description", descriptions[type]));
   }
 }
 
-static void put_derived(struct pp_json *json, const char *parent);
-
-/* An object, or an array of them. `table` is PP_TABLE_COUNT where there is none. */
-static void put_compound(struct pp_json *json, const char *name, bool array, unsigned table) {
-  pp_json_open(json, name, '{');
-  if (array) {
-    pp_json_string(json, "type", "array");
-    pp_json_open(json, "items", '{');
+/* The properties of a member that is an object or an array of them. It is added if it is new. */
+static json_t *properties_of(json_t *parent, const char *name, bool array) {
+  if (!json_object_get(parent, name)) {
+    json_t *object = json_pack("{s:s,s:{}}", "type", "object", "properties");
+    json_object_set_new(parent, name,
+                        array ? json_pack("{s:s,s:o}", "type", "array", "items", object) : object);
   }
-  pp_json_string(json, "type", "object");
-  pp_json_open(json, "properties", '{');
-  if (table < PP_TABLE_COUNT)
-    put_columns(json, table);
-  put_derived(json, name);
-  for (int open = 2 + array; open--;)
-    pp_json_close(json, '}');
+  json_t *member = json_object_get(parent, name);
+  json_t *items = json_object_get(member, "items");
+  return pp_need(json_object_get(items ? items : member, "properties"));
 }
 
-static void put_derived(struct pp_json *json, const char *parent) {
-  for (const struct member *member = derived; member < derived + PP_LENGTH(derived); member++) {
-    if (strcmp(member->parent, parent) != 0)
-      continue;
-    bool array = strcmp(member->type, "array") == 0;
-    if (array || strcmp(member->type, "object") == 0) {
-      put_compound(json, member->name, array, PP_TABLE_COUNT);
-    } else {
-      pp_json_open(json, member->name, '{');
-      pp_json_string(json, "type", member->type);
-      pp_json_close(json, '}');
-    }
+static json_t *follow(json_t *properties, const char *path) {
+  char *copy = pp_need(strdup(path));
+  for (char *rest = copy; rest;) {
+    char *brackets = strsep(&rest, ".");
+    const char *name = strsep(&brackets, "[");
+    properties = properties_of(properties, name, brackets != NULL);
   }
+  free(copy);
+  return properties;
 }
 
-static void put_schema(struct pp_json *json) {
-  pp_json_open(json, NULL, '{');
-  pp_json_string(json, "$schema", "https://json-schema.org/draft/2020-12/schema");
-  pp_json_string(json, "title", "A profpass profile");
-  pp_json_string(json, "description",
-                 "What was not measured is absent. Later releases add members, so allow others.");
-  pp_json_string(json, "type", "object");
-  pp_json_open(json, "required", '[');
-  pp_json_string(json, NULL, "format_version");
-  pp_json_string(json, NULL, "sites");
-  pp_json_close(json, ']');
-  pp_json_open(json, "properties", '{');
-  pp_json_open(json, "format_version", '{');
-  pp_json_integer(json, "const", PP_FORMAT_VERSION);
-  pp_json_close(json, '}');
-  put_columns(json, PP_TABLE_run);
-  put_derived(json, "");
-  for (unsigned table = 0; table < PP_TABLE_COUNT; table++)
-    if (table != PP_TABLE_run)
-      put_compound(json, pp_schemas[table].name, true, table);
-  pp_json_close(json, '}');
-  pp_json_close(json, '}');
+static void add_members(json_t *properties, const char *members) {
+  char *copy = pp_need(strdup(members));
+  for (char *rest = copy; rest && *rest;) {
+    char *letter = strsep(&rest, " ");
+    const char *name = strsep(&letter, ":");
+    const char *type = !letter          ? "integer"
+                       : *letter == 'n' ? "number"
+                       : *letter == 's' ? "string"
+                       : *letter == 'b' ? "boolean"
+                                        : "array";
+    json_object_set_new(properties, name, json_pack("{s:s}", "type", type));
+  }
+  free(copy);
 }
 
 static int run(int count, char **operands) {
   (void)count, (void)operands;
-  struct pp_text text = {0};
-  put_schema(&(struct pp_json){.out = &text});
-  json_t *schema = pp_need(json_loads(pp_text_string(&text), JSON_REJECT_DUPLICATES, NULL));
+  json_t *top = pp_need(json_pack("{s:{s:i}}", "format_version", "const", PP_FORMAT_VERSION));
+  for (unsigned table = 0; table < PP_TABLE_COUNT; table++)
+    add_columns(table == PP_TABLE_run ? top : properties_of(top, pp_schemas[table].name, true),
+                table);
+  for (size_t i = 0; i < PP_LENGTH(derived); i++) {
+    json_t *properties = follow(top, derived[i].path);
+    for (unsigned table = 0; derived[i].table && table < PP_TABLE_COUNT; table++)
+      if (strcmp(pp_schemas[table].name, derived[i].table) == 0)
+        add_columns(properties, table);
+    add_members(properties, derived[i].members);
+  }
+  json_t *schema = pp_need(json_pack(
+      "{s:s,s:s,s:s,s:s,s:[s,s],s:o}", "$schema", "https://json-schema.org/draft/2020-12/schema",
+      "title", "A profpass profile", "description",
+      "What was not measured is absent. Later releases add members, so others are allowed.", "type",
+      "object", "required", "format_version", "sites", "properties", top));
   json_dumpf(schema, stdout, JSON_INDENT(1));
   putchar('\n');
   json_decref(schema);
-  pp_vector_free(&text.bytes);
   return PP_EXIT_OK;
 }
 

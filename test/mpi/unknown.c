@@ -6,6 +6,10 @@
 // RUN: %expect 'job.rank*.json' 'ranks == 2' 'not mpi.missing_ranks' 'site("MPI_Send").calls == 2' \
 // RUN:   'site("MPI_Send").total_ns > 0' '"bytes_sent" not in site("MPI_Send")' \
 // RUN:   'site("tMPI_Barrier").calls == 4'
+// Past 256 ranks, `profpass report` leaves out the tables by thread, as the job itself would.
+// RUN: mkdir many; for rank in 0 1 2 700; do PMI_RANK=$rank PMI_SIZE=999 PROFPASS_OUT=many ./app; done
+// RUN: %expect many '"site_threads" not in report' 'mpi.missing_ranks == [[3, 699], [701, 998]]' \
+// RUN:   '{s.ranks for s in mpi_site_spread} == {4}' 'mpi.calls == 12'
 int MPI_Init(int *argc, char ***argv);
 int MPI_Send(const void *data, int count, int type, int to, int tag, int comm);
 int tMPI_Barrier(const void *comm);

@@ -1,5 +1,6 @@
 # libprofpass.so is a loader. Beside it stand, for each LLVM, the pass and Clang's front-end part.
 set(supported_versions 14 19 22)
+set(parts "")
 
 set(found_versions "")
 foreach(version IN LISTS supported_versions PROFPASS_LLVM_VERSIONS)
@@ -15,6 +16,16 @@ list(REMOVE_DUPLICATES found_versions)
 set(PROFPASS_LLVM_VERSIONS "" CACHE STRING
     "The LLVM versions to build the plugin for; empty for each supported one that is found")
 set(versions ${PROFPASS_LLVM_VERSIONS})
+# Inside another project, only that project's Clang is of use.
+if(NOT versions AND NOT pp_top_level)
+  foreach(language C CXX Fortran)
+    string(REGEX MATCH "^[0-9]+" major "${CMAKE_${language}_COMPILER_VERSION}")
+    if(CMAKE_${language}_COMPILER_ID MATCHES "Clang|Flang" AND major IN_LIST found_versions)
+      list(APPEND versions ${major})
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES versions)
+endif()
 if(NOT versions)
   set(versions ${found_versions})
 endif()
@@ -33,14 +44,14 @@ target_link_libraries(profpass_plugin PRIVATE ${CMAKE_DL_LIBS})
 
 # LLVM's symbols come from the compiler that loads the plugin, so nothing links libLLVM. Its headers
 # take most of the build's time: hence one unit for each library, and little optimisation.
-function(use_llvm target root)
+function(pp_use_llvm target root)
   target_include_directories(${target} SYSTEM PRIVATE "${root}/include")
   target_compile_options(${target} PRIVATE
                          "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-O1;-g0>")
   target_compile_definitions(${target} PRIVATE NDEBUG)
   set_target_properties(${target} PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
-  add_dependencies(profpass_plugin ${target})
-  install(TARGETS ${target} LIBRARY DESTINATION lib)
+  set(parts ${parts} ${target} PARENT_SCOPE)
+  profpass_install(TARGETS ${target} LIBRARY DESTINATION lib)
 endfunction()
 
 foreach(version IN LISTS versions)
@@ -68,13 +79,21 @@ foreach(version IN LISTS versions)
               startup.cpp "${stub}.c")
   set_target_properties(profpass_llvm${version} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(profpass_llvm${version} PRIVATE pp_rules ${CMAKE_DL_LIBS})
-  use_llvm(profpass_llvm${version} "${root}")
+  pp_use_llvm(profpass_llvm${version} "${root}")
 
   if(EXISTS "${root}/include/clang/Frontend/FrontendAction.h")
     add_library(profpass_clang${version} MODULE frontend.cpp)
     target_link_libraries(profpass_clang${version} PRIVATE profpass_llvm${version})
-    use_llvm(profpass_clang${version} "${root}")
+    pp_use_llvm(profpass_clang${version} "${root}")
   endif()
 endforeach()
 
-install(TARGETS profpass_plugin LIBRARY DESTINATION lib)
+# Build tools and ccache watch only the loader, so it carries a digest of what it loads.
+list(TRANSFORM parts REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE files)
+add_custom_command(
+  OUTPUT digest.c
+  COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/digest.cmake" digest.c ${files}
+  DEPENDS digest.cmake ${parts} VERBATIM)
+target_sources(profpass_plugin PRIVATE digest.c)
+
+profpass_install(TARGETS profpass_plugin LIBRARY DESTINATION lib)

@@ -11,6 +11,7 @@
 
 #define WEAK __attribute__((weak))
 #pragma weak __profpass_register
+WEAK void __profpass_locate(const char *built_path); /* in the static runtime alone */
 WEAK void *dlsym(void *handle, const char *name);
 WEAK char *dlerror(void);
 WEAK char *getenv(const char *name);
@@ -175,6 +176,8 @@ void __profpass_start(const struct profpass_module *module, const char *built_pa
   int saved = *error;
   if (__profpass_register) {
     runtime = __profpass_register;
+    if (__profpass_locate)
+      __profpass_locate(built_path);
   } else if (!searched) {
     searched = true;
     runtime = find_runtime(built_path);

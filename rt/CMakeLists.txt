@@ -15,6 +15,7 @@ set_source_files_properties(
   PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
 target_link_libraries(profpass_rt PRIVATE pp_profile pp_rules ${CMAKE_DL_LIBS})
 target_link_options(profpass_rt PRIVATE ${pp_runtime_link_options})
+set(runtime_libraries profpass_rt)
 
 # Builds libprofpass_rt_NAME.so from the C files of the calling folder.
 function(profpass_add_family name)
@@ -29,7 +30,18 @@ endfunction()
 
 file(GLOB families CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
 list(TRANSFORM families REPLACE "/CMakeLists.txt" "")
-list(REMOVE_ITEM families rules profile)
+list(REMOVE_ITEM families rules profile static)
 foreach(family IN LISTS families)
   add_subdirectory(${family})
+  if(TARGET profpass_rt_${family})
+    list(APPEND runtime_libraries profpass_rt_${family})
+  endif()
 endforeach()
+
+add_subdirectory(static)
+
+add_custom_target(profpass_runtime DEPENDS ${runtime_libraries})
+profpass_install(TARGETS ${runtime_libraries} LIBRARY DESTINATION lib)
+if(TARGET profpass-symbolizer)
+  profpass_install(TARGETS profpass-symbolizer RUNTIME DESTINATION lib)
+endif()

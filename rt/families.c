@@ -8,6 +8,11 @@
 #include <unistd.h>
 
 #define FAMILY_NAME(upper, name) #name,
+#define FAMILY_ADDRESS(upper, name) &__profpass_family_##name,
+#define DECLARE_FAMILY(upper, name) extern PP_DEFINE_FAMILY(name) __attribute__((weak));
+
+/* Only the static runtime has these. */
+PROFPASS_FAMILIES(DECLARE_FAMILY)
 
 const struct pp_family *pp_families[PROFPASS_FAMILY_COUNT];
 
@@ -43,11 +48,12 @@ static const struct pp_family *load(const char *name) {
 
 bool pp_family_load(enum profpass_family family) {
   static const char *const names[] = {PROFPASS_FAMILIES(FAMILY_NAME)};
+  static const struct pp_family *const linked[] = {PROFPASS_FAMILIES(FAMILY_ADDRESS)};
   static bool tried[PROFPASS_FAMILY_COUNT];
   /* Not under the lock: dlopen takes the loader's, and runs the program's allocator. */
   if (!__atomic_load_n(&tried[family], __ATOMIC_ACQUIRE)) {
     int saved = errno;
-    const struct pp_family *loaded = load(names[family]);
+    const struct pp_family *loaded = linked[family] ? linked[family] : load(names[family]);
     if (!__atomic_exchange_n(&tried[family], true, __ATOMIC_ACQ_REL) && loaded) {
       if (loaded->start)
         loaded->start();

@@ -107,4 +107,6 @@ PROFPASS_INLINE_ int profpass_set_clock(profpass_clock clock) {
   return PROFPASS_ASK_(PROFPASS_REQUEST_SET_CLOCK, &clock, 0);
 }
 
+#include "profpass/workspan.h"
+
 #endif

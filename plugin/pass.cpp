@@ -1,5 +1,6 @@
 // Registers the plugin's two passes and runs their steps: select sites, emit their descriptors and
 // place probes before any optimisation; lower the probes after all of it.
+#include "plugin/atomics.h"
 #include "plugin/control.h"
 #include "plugin/descriptors.h"
 #include "plugin/frontend.h"
@@ -92,6 +93,7 @@ bool instrument(Module &module) {
     descriptor = emitDescriptors(module, selection, descriptors);
     placeProbes(selection.sites, descriptors);
   }
+  countAtomicsIfAsked(module);
   if (placeControlHooks(module, descriptor) && !descriptor)
     descriptor = emitDescriptors(module, selection, descriptors);
   if (!descriptor)

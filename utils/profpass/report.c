@@ -3,6 +3,7 @@
 #include "utils/profpass/formats.h"
 #include "utils/profpass/load.h"
 #include "utils/profpass/timeline.h"
+#include "utils/profpass/trials.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -21,8 +22,8 @@ static const struct {
 
 static struct {
   int format, order;
-  const char *output;
-  long top, level;
+  const char *output, *trials;
+  long top, level, faster;
   bool tree, threads;
 } asked;
 
@@ -48,6 +49,10 @@ static const struct pp_option options[] = {
      "Leave source lines out of the HTML page", 0, NULL},
     {"level", 'l', PP_OPTION_NUMBER, &asked.level, "N",
      "1: one screen, as at exit; 2: every row and every table", 3, NULL},
+    {"trials", 0, PP_OPTION_STRING, &asked.trials, "FILE",
+     "Set timed runs beside the expected speedup", 0, NULL},
+    {"faster", 0, PP_OPTION_NUMBER, &asked.faster, "K",
+     "Show the parallelism if a site ran K times faster", 1000000, NULL},
     {0}};
 
 bool pp_format_text(const struct pp_profile *profile, const struct pp_summary_options *options,
@@ -128,6 +133,10 @@ static int run(int count, char **paths) {
     return pp_complain("pprof's format is binary; name a file with -o");
   struct pp_profile profile = {0};
   int status = pp_load(count, paths, &profile);
+  if (!status && asked.trials)
+    status = pp_read_trials(asked.trials, &profile);
+  if (!status && asked.faster && PP_COUNT(&profile, workspan_totals))
+    PP_AT(&profile, workspan_totals, 0)->faster = asked.faster;
   if (!status && format == pp_format_chrome && !pp_has_timeline(&profile))
     status = pp_complain("this profile has no timeline; run the program with PROFPASS_TRACE=1");
   if (!status && format != pp_format_text && (asked.order || asked.top) &&

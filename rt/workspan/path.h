@@ -1,0 +1,108 @@
+/* A chain of dependent work from the start of the program: its length, and who did the work. */
+#ifndef PP_WORKSPAN_PATH_H
+#define PP_WORKSPAN_PATH_H
+
+#include "rt/family.h"
+
+/* An owner of work is a site's id with a part above it. 0 is no one. */
+enum pp_part {
+  PP_PART_TASKS = 1,
+  PP_PART_LOOP,
+  PP_PART_BLOCK,
+  PP_PART_BEFORE,
+  PP_PART_AFTER,
+  PP_PART_FUNCTION
+};
+enum { PP_PART_SHIFT = 24, PP_PATH_OWNERS = 12 };
+_Static_assert(PP_MAX_SITES <= 1 << PP_PART_SHIFT, "an id fits below the part");
+
+static inline uint32_t pp_owner(enum pp_part part, uint32_t site) {
+  return (uint32_t)part << PP_PART_SHIFT | site;
+}
+
+static inline uint32_t pp_owner_site(uint32_t owner) {
+  return owner & ((1U << PP_PART_SHIFT) - 1);
+}
+
+/* The largest owners only, so that a copy costs the same in any program. */
+struct pp_shares {
+  int64_t ticks[PP_PATH_OWNERS];
+  uint32_t owners[PP_PATH_OWNERS];
+};
+
+/* `burdened` is the length of the longest chain with burdens, which may be another chain. */
+struct pp_path {
+  int64_t span, burdened;
+  uint64_t epoch; /* 0 for no path. One from before a reset loses to any from after. */
+  struct pp_shares shares;
+};
+
+/* In vectors, so that it never becomes a call of memcpy, which a sanitizer would see. */
+static inline void pp_shares_copy(struct pp_shares *to, const struct pp_shares *from) {
+  typedef int64_t block __attribute__((vector_size(16), aligned(8), may_alias));
+  _Static_assert(sizeof *to % sizeof(block) == 0, "whole blocks");
+#pragma GCC unroll 16
+  for (unsigned i = 0; i < sizeof *to / sizeof(block); i++)
+    ((volatile block *)to)[i] = ((const block *)from)[i];
+}
+
+static inline void pp_path_copy(struct pp_path *to, const struct pp_path *from) {
+  to->span = from->span;
+  to->burdened = from->burdened;
+  to->epoch = from->epoch;
+  pp_shares_copy(&to->shares, &from->shares);
+}
+
+/* Makes `into` the longer of the two. */
+static inline void pp_path_join(struct pp_path *into, const struct pp_path *from) {
+  if (from->epoch != into->epoch) {
+    if (from->epoch > into->epoch)
+      pp_path_copy(into, from);
+  } else if (from->epoch) {
+    into->burdened = from->burdened > into->burdened ? from->burdened : into->burdened;
+    if (from->span > into->span) {
+      into->span = from->span;
+      pp_shares_copy(&into->shares, &from->shares);
+    }
+  }
+}
+
+void pp_shares_clear(struct pp_shares *shares);
+void pp_path_start(struct pp_path *path, uint64_t epoch);
+/* The owner's place among the shares. A new owner takes the smallest one's. */
+unsigned pp_share_of(struct pp_shares *shares, uint32_t owner);
+void pp_shares_rename(struct pp_shares *shares, uint32_t from, uint32_t to);
+/* Divides what `path` has gained since it was `start`. */
+void pp_path_divide(struct pp_path *path, const struct pp_path *start, int64_t divisor);
+
+/* A lock that is held for a few instructions, and only by a claimed thread. */
+void pp_spin_wait(uint32_t *lock);
+
+static inline void pp_spin_lock(uint32_t *lock) {
+  if (PP_UNLIKELY(__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)))
+    pp_spin_wait(lock);
+}
+
+static inline void pp_spin_unlock(uint32_t *lock) {
+  __atomic_store_n(lock, 0, __ATOMIC_RELEASE);
+}
+
+/* A path that several threads join. */
+struct pp_meeting {
+  uint32_t lock, references;
+  struct pp_path path;
+};
+
+static inline void pp_meet(struct pp_meeting *meeting, const struct pp_path *path) {
+  pp_spin_lock(&meeting->lock);
+  pp_path_join(&meeting->path, path);
+  pp_spin_unlock(&meeting->lock);
+}
+
+static inline void pp_meeting_start(struct pp_meeting *meeting) {
+  meeting->lock = 0;
+  meeting->references = 1;
+  meeting->path.epoch = 0;
+}
+
+#endif

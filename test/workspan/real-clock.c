@@ -1,0 +1,48 @@
+// On the real clock, time without a CPU is not work, memory follows live tasks, a forked child
+// starts afresh, and counts need no clock.
+// RUN: %clang -O1 %omp %plugin %s -o app
+// RUN: PROFPASS_OUT=run.%%p.json ./app > out.txt
+// RUN: child=run.$(sed -n 's/.*child=//p' out.txt).json
+// RUN: %expect $child 'workspan.spawns == 1' 'workspan.off_cpu_ns > 250e6' 'workspan.work_ns < 100e6'
+// RUN: rm $child
+// RUN: %expect 'run.*.json' 'workspan.spawns == 300000' 'printed("out.txt").grown_kb < 4000'
+// RUN: PROFPASS_MODE=count PROFPASS_OUT=count.json ./app
+// RUN: %expect count.json 'workspan.spawns == 300000' '"work_ns" not in workspan'
+
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static long peak_kb(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss;
+}
+
+static void spawn(int count) {
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  for (int i = 0; i < count; i++) {
+#pragma omp task
+    __asm__ volatile("");
+  }
+}
+
+int main(void) {
+  spawn(1000);
+  long before = peak_kb();
+  spawn(299000);
+  long grown = peak_kb() - before;
+  pid_t child = fork();
+  if (child == 0) {
+    // Through a pointer, so that no probe sees the sleep.
+    static int (*volatile unseen_sleep)(useconds_t) = usleep;
+#pragma omp task
+    unseen_sleep(300000);
+    return 0;
+  }
+  waitpid(child, NULL, 0);
+  printf("grown_kb=%ld child=%d\n", grown, child);
+  return 0;
+}

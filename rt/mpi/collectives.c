@@ -149,8 +149,9 @@ static void end(pp_mpi_call *call) {
     bytes /= comm->peers;
   int ranks = comm->inter ? comm->size + comm->peers : comm->size;
   if (pp_takes(call, PP_REQUESTS)) {
-    pp_mpi_post(call, &(struct pp_mpi_request){
-                          .activity = activity, .active = true, .send.bytes = bytes, .ranks = ranks});
+    pp_mpi_post(call,
+                &(struct pp_mpi_request){
+                    .activity = activity, .active = true, .send.bytes = bytes, .ranks = ranks});
     activity = PP_MPI_POST;
   }
   if (!call->id)

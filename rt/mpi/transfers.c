@@ -140,8 +140,8 @@ static void end_access(pp_mpi_call *call) {
     pp_mpi_record_pair(self, peer, self->rank, bytes, 1);
   }
   if (pp_takes(call, PP_REQUESTS))
-    pp_mpi_post(call,
-                &(struct pp_mpi_request){.activity = PP_MPI_SYNC, .active = true, .send.bytes = bytes});
+    pp_mpi_post(call, &(struct pp_mpi_request){
+                          .activity = PP_MPI_SYNC, .active = true, .send.bytes = bytes});
   if (call->id)
     pp_mpi_record_time(call, PP_MPI_TRANSFER, bytes, 0);
 }

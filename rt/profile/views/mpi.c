@@ -155,8 +155,10 @@ static void show_site(struct pp_grid *grid, const struct pp_mpi_facts *job, int6
   pp_cell_count(grid, row->calls);
   pp_cell_time(grid, per_rank(job, row->total_ns), estimated);
   pp_cell_time(grid, per_rank(job, row->wait_ns), true);
-  pp_cell(grid, several ? "%s (%ld)" : "", pp_time_about(spread->max_ns, estimated),
-          spread->slowest_rank);
+  if (several)
+    pp_cell(grid, "%s (%ld)", pp_time_about(spread->max_ns, estimated), spread->slowest_rank);
+  else
+    pp_cell_text(grid, "");
   pp_cell_bytes(grid, row->bytes_sent);
   pp_cell_bytes(grid, row->bytes_received);
   pp_cell_time(grid,

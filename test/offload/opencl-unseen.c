@@ -6,6 +6,11 @@
 // RUN: %expect run.json 'offload.kernels == 5' 'offload.untimed == 0'
 // RUN: PROFPASS_DEVICE_TIMES=0 PROFPASS_OUT=none.json ./app | diff expected.txt -
 // RUN: %expect none.json 'offload.kernels == 5' '"device_ns" not in offload'
+//
+// A plain host may load both the code and OpenCL privately.
+// RUN: %clang22 -O2 -g %plugin -shared -fPIC -Dmain=run %s -o module.so -lOpenCL
+// RUN: PROFPASS_OUT=loaded.json %python -c 'import ctypes; ctypes.CDLL("./module.so").run()' | diff expected.txt -
+// RUN: %expect loaded.json 'offload.kernels == 5' 'offload.untimed == 0'
 // RUN: grep -c 'profiling -7' expected.txt | grep -x 4
 
 #include "Inputs/opencl.h"

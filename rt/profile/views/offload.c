@@ -67,7 +67,10 @@ static int64_t rate(const line_row *line, int64_t bytes, int64_t ns) {
 
 static void cell_rate(struct pp_grid *grid, const line_row *line, int64_t bytes, int64_t ns) {
   int64_t value = rate(line, bytes, ns);
-  pp_cell(grid, pp_has(value) ? "%s%s/s" : "", line->estimated > 0 ? "~" : "", pp_bytes(value));
+  if (pp_has(value))
+    pp_cell(grid, "%s%s/s", line->estimated > 0 ? "~" : "", pp_bytes(value));
+  else
+    pp_cell_text(grid, "");
 }
 
 static bool matters(const struct pp_report *report, int64_t ns) {

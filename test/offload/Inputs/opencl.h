@@ -1,5 +1,6 @@
 /* Sets up PoCL for the tests. They share one program, which PoCL then has in its cache. */
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <stdio.h>

@@ -33,7 +33,6 @@ list(FILTER sources EXCLUDE REGEX "/read_(json|row)\\.c$")
 add_executable(profpass ${sources} page_files.c)
 target_include_directories(profpass PRIVATE "${JANSSON_INCLUDE_DIR}")
 target_link_libraries(profpass PRIVATE pp_naming pp_read_json)
-target_compile_definitions(profpass PRIVATE PROFPASS_SOURCE_INCLUDE="${PROJECT_SOURCE_DIR}/include")
 
 # The command prints its own manual page, completions and schema.
 if(NOT CMAKE_CROSSCOMPILING)

@@ -1,6 +1,6 @@
 /* Joins the callers family to the core, and has its stacks named when a report is made. */
-#include "rt/callers/naming/naming.h"
 #include "rt/callers/record.h"
+#include "rt/naming/naming.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Finds the symbolizer of the installation that this command belongs to. */
 #include "utils/profpass/addresses.h"
 
-#include "rt/callers/naming/naming.h"
+#include "rt/naming/naming.h"
 #include "utils/profpass/cli.h"
 
 #include <stdlib.h>

@@ -5,7 +5,7 @@
  * program's handlers and waits. Both are started as vfork does, which copies no memory and stops
  * this thread meanwhile. They run with all signals blocked and make only bare system calls, as a
  * sanitizer would take libc's for the program's. */
-#include "rt/callers/naming/spawn.h"
+#include "rt/naming/spawn.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -2,9 +2,9 @@
  *
  * libdw finds a unit only by .debug_aranges, which Clang does not write, and searches a whole unit
  * for each address. So units and their functions are indexed here, each when first needed. */
-#include "rt/callers/symbolizer/source.h"
+#include "rt/naming/symbolizer/source.h"
 
-#include "rt/callers/symbolizer/names.h"
+#include "rt/naming/symbolizer/names.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Range maps, as arrays that are sorted when first searched. */
-#include "rt/callers/symbolizer/ranges.h"
+#include "rt/naming/symbolizer/ranges.h"
 
 #include <stdlib.h>
 

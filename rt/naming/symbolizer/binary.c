@@ -1,5 +1,5 @@
 /* Opens a binary, checks that it is the one that ran, and reads its symbols. */
-#include "rt/callers/symbolizer/binary.h"
+#include "rt/naming/symbolizer/binary.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
  *
  * It is a program of its own so that libdw, its memory and its faults stay out of the profiled
  * process, which may be ending in a signal handler. */
-#include "rt/callers/naming/protocol.h"
-#include "rt/callers/symbolizer/names.h"
-#include "rt/callers/symbolizer/source.h"
+#include "rt/naming/protocol.h"
+#include "rt/naming/symbolizer/names.h"
+#include "rt/naming/symbolizer/source.h"
 
 #include <inttypes.h>
 #include <stdio.h>

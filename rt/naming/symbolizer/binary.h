@@ -2,7 +2,7 @@
 #ifndef PP_BINARY_H
 #define PP_BINARY_H
 
-#include "rt/callers/symbolizer/ranges.h"
+#include "rt/naming/symbolizer/ranges.h"
 
 #include <elfutils/libdwfl.h>
 

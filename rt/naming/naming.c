@@ -1,8 +1,8 @@
 /* Asks the symbolizer about a profile's addresses, and enters its answers in the tables. */
-#include "rt/callers/naming/naming.h"
+#include "rt/naming/naming.h"
 
-#include "rt/callers/naming/protocol.h"
-#include "rt/callers/naming/spawn.h"
+#include "rt/naming/protocol.h"
+#include "rt/naming/spawn.h"
 #include "rt/profile/hash.h"
 #include "rt/profile/sort.h"
 #include "rt/profile/text.h"

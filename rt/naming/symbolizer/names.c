@@ -1,7 +1,7 @@
 /* Demangles and shortens names, and lists what belongs to the system. */
-#include "rt/callers/symbolizer/names.h"
+#include "rt/naming/symbolizer/names.h"
 
-#include "rt/callers/symbolizer/ranges.h"
+#include "rt/naming/symbolizer/ranges.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>

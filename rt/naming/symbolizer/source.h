@@ -2,7 +2,7 @@
 #ifndef PP_SOURCE_H
 #define PP_SOURCE_H
 
-#include "rt/callers/symbolizer/binary.h"
+#include "rt/naming/symbolizer/binary.h"
 
 /* The caller frees both strings. What is unknown is "" or 0. */
 struct pp_source_frame {

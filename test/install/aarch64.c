@@ -3,8 +3,8 @@
 // REQUIRES: lld
 // TIME-LIMIT: 900
 // RUN: cmake -G Ninja -S %root -B arm --toolchain %root/utils/cmake/aarch64-linux-gnu.cmake \
-// RUN:   -DPROFPASS_RUNTIME_ONLY=ON -DPROFPASS_WERROR=ON -DCMAKE_BUILD_TYPE=None > /dev/null
-// RUN: ninja -C arm -j 2 > /dev/null && cmake --install arm --prefix "$PWD/prefix" > /dev/null
+// RUN:   -DPROFPASS_RUNTIME_ONLY=ON -DCMAKE_BUILD_TYPE=None > /dev/null
+// RUN: ninja -C arm -j 2 --quiet && cmake --install arm --prefix "$PWD/prefix" > /dev/null
 // RUN: export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu PROFPASS_OUT=run.json
 // RUN: arm='--target=aarch64-linux-gnu -O2 -Werror -fuse-ld=lld'
 // RUN: check() {

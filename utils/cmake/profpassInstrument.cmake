@@ -41,7 +41,7 @@ function(profpass_instrument)
   string(APPEND clang " -Xclang \"-fdepfile-entry=${plugin}\"")
   if(arg_RULES)
     get_filename_component(rules "${arg_RULES}" ABSOLUTE)
-    string(APPEND flang " -mllvm \"-profpass-rules=${rules}\"")
+    string(APPEND flang " -Xflang -mllvm -Xflang \"-profpass-rules=${rules}\"")
     string(APPEND clang " -Xclang -mllvm -Xclang \"-profpass-rules=${rules}\""
                         " \"-specs=${rules}\" -Xclang \"-fdepfile-entry=${rules}\"")
   endif()

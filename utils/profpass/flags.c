@@ -45,8 +45,10 @@ static const struct {
     {CLANG, "-fdepfile-entry=", PLUGIN},
     /* A bare -mllvm would also reach the assembler and the linker, which have no such option. */
     {RULES | CLANG, "-Xclang", NULL},
+    {RULES | FLANG, "-Xflang", NULL},
     {RULES, "-mllvm", NULL},
     {RULES | CLANG, "-Xclang", NULL},
+    {RULES | FLANG, "-Xflang", NULL},
     {RULES, "-profpass-rules=", ""},
     {RULES | CLANG, "-specs=", ""},
     {RULES | CLANG, "-Xclang", NULL},

@@ -23,8 +23,13 @@ enum { CV_REPORT_WRITE_TO_LOG = PROFPASS_TO_LOG, CV_REPORT_WRITE_TO_RESULTS = PR
 
 #define PROFPASS_CILKVIEW_FIELDS_(X)                                                               \
   X(work, work_ns)                                                                                 \
-  X(span, span_ns) X(burdened_span, burdened_span_ns) X(spawns, spawns) X(syncs, syncs)            \
-      X(strands, strands) X(atomic_ins, atomics) X(frames, frames)
+  X(span, span_ns)                                                                                 \
+  X(burdened_span, burdened_span_ns)                                                               \
+  X(spawns, spawns)                                                                                \
+  X(syncs, syncs)                                                                                  \
+  X(strands, strands)                                                                              \
+  X(atomic_ins, atomics)                                                                           \
+  X(frames, frames)
 
 PROFPASS_INLINE_ void profpass_cilkview_query_(cilkview_data_t *data) {
   struct profpass_snapshot snapshot;

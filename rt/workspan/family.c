@@ -25,6 +25,7 @@ static void forked(void) {
   pp_tally_forked();
   pp_launches_forked();
   pp_run.workers = NULL;
+  pp_run.reads_cycles = false;
   pp_run.unjoined_threads = 0;
   pp_run_reset();
 }

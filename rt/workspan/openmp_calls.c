@@ -13,8 +13,7 @@ struct held_call {
   uint32_t site;
 };
 
-static inline __attribute__((always_inline)) struct held_call
-enter_call(struct profpass_site *site, void *spawning, bool serial) {
+PP_HOT struct held_call enter_call(struct profpass_site *site, void *spawning, bool serial) {
   struct held_call call = {0};
   struct pp_worker *worker = pp_worker_claim();
   if (PP_UNLIKELY(!worker))
@@ -33,7 +32,7 @@ enter_call(struct profpass_site *site, void *spawning, bool serial) {
   return call;
 }
 
-static inline __attribute__((always_inline)) void leave_call(struct held_call call, bool spawns) {
+PP_HOT void leave_call(struct held_call call, bool spawns) {
   struct pp_worker *worker = call.task ? pp_worker_claim() : NULL;
   if (PP_UNLIKELY(!worker))
     return;

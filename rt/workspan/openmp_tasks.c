@@ -127,7 +127,7 @@ void pp_drop_stale_tasks(struct pp_worker *worker, const struct pp_ompt_data *pr
   pp_task_return(worker);
 }
 
-static inline void complete(struct pp_worker *worker, struct pp_ompt_data *data) {
+PP_HOT void complete(struct pp_worker *worker, struct pp_ompt_data *data) {
   struct pp_task *task = data->pointer;
   if (PP_UNLIKELY(!task))
     return;
@@ -143,8 +143,8 @@ static inline void complete(struct pp_worker *worker, struct pp_ompt_data *data)
   pp_task_return(worker);
 }
 
-static inline void switch_tasks(struct pp_worker *worker, struct pp_ompt_data *prior,
-                                struct pp_task *next) {
+PP_HOT void switch_tasks(struct pp_worker *worker, struct pp_ompt_data *prior,
+                         struct pp_task *next) {
   struct pp_task *task = worker->task;
   if (PP_LIKELY(next && !(next->flags & PP_TASK_ACTIVE))) {
     if (PP_UNLIKELY(next->dependences))

@@ -14,10 +14,12 @@ struct record {
   routine *run;
 };
 
+/* The numbers are octal. */
+// clang-format off
 #define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define STAND_INS(X)                                                                               \
-  EIGHT(X, 00)                                                                                     \
-  EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05) EIGHT(X, 06) EIGHT(X, 07)
+#define STAND_INS(X) EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) \
+                     EIGHT(X, 04) EIGHT(X, 05) EIGHT(X, 06) EIGHT(X, 07)
+// clang-format on
 enum { ROUTINES = 64 };
 
 static routine *routines[ROUTINES];

@@ -4,6 +4,9 @@
 
 #include "rt/family.h"
 
+/* Every task runs these functions, and the compiler's own limits would leave them as calls. */
+#define PP_HOT static inline __attribute__((always_inline))
+
 /* An owner of work is a site's id with a part above it. 0 is no one. */
 enum pp_part {
   PP_PART_TASKS = 1,

@@ -122,7 +122,7 @@ struct pp_run {
   int64_t burden, reading_ticks, strand_cost;
   uint64_t long_ticks; /* a strand of this length is checked against the thread's CPU time */
   bool off;            /* paused or stopped */
-  bool follows_openmp, as_scheduled;
+  bool reads_cycles, follows_openmp, as_scheduled;
 
   bool paused, stopped, has_cpu_clock;
   int64_t burden_ns;
@@ -152,7 +152,7 @@ static inline struct pp_worker *pp_worker_of(struct pp_thread *thread) {
 }
 
 /* Claims the thread. Unless the result is null, end with pp_worker_release. */
-static inline __attribute__((always_inline)) struct pp_worker *pp_worker_claim(void) {
+PP_HOT struct pp_worker *pp_worker_claim(void) {
   struct pp_thread *thread = pp_thread_claim();
   struct pp_worker *worker = pp_worker_of(thread);
   if (PP_UNLIKELY(thread && !worker))

@@ -8,14 +8,14 @@
 #include "rt/workspan/tally.h"
 
 static inline uint64_t pp_strand_time(void) {
-  return PP_LIKELY(pp_timing()) ? pp_now() : 0;
+  return PP_LIKELY(pp_run.reads_cycles) ? pp_cycles() : pp_timing() ? pp_now() : 0;
 }
 
 static inline bool pp_is_running(const struct pp_worker *worker) {
   return worker->task && !worker->task->held;
 }
 
-static inline void pp_add_work(struct pp_worker *worker, struct pp_task *task, int64_t ticks) {
+PP_HOT void pp_add_work(struct pp_worker *worker, struct pp_task *task, int64_t ticks) {
   struct pp_path *path = &task->path;
   if (PP_UNLIKELY(path->shares.owners[task->share] != task->owner))
     task->share = pp_share_of(&path->shares, task->owner);
@@ -32,7 +32,7 @@ static inline void pp_add_work(struct pp_worker *worker, struct pp_task *task, i
 void pp_strand_end_at(struct pp_worker *worker, uint64_t now, const struct pp_frame *top,
                       struct pp_node *cursor);
 
-static inline void pp_strand_end(struct pp_worker *worker) {
+PP_HOT void pp_strand_end(struct pp_worker *worker) {
   uint64_t now = pp_strand_time();
   struct pp_thread *thread = worker->thread;
   struct pp_task *task = worker->task;
@@ -51,7 +51,7 @@ static inline void pp_strand_end(struct pp_worker *worker) {
 uint64_t pp_strand_prepare(struct pp_worker *worker, uint64_t now);
 
 /* The time since the last strand goes to `waiter`, which may be null. */
-static inline void pp_strand_start(struct pp_worker *worker, struct pp_task *waiter) {
+PP_HOT void pp_strand_start(struct pp_worker *worker, struct pp_task *waiter) {
   struct pp_thread *thread = worker->thread;
   worker->token = thread->token;
   worker->extra_ticks = thread->live.extra_ticks += (uint64_t)pp_run.strand_cost;
@@ -65,7 +65,7 @@ static inline void pp_strand_start(struct pp_worker *worker, struct pp_task *wai
 }
 
 /* The worker's task enters a wait or its scheduler, on behalf of `site` if that is known. */
-static inline void pp_hold(struct pp_worker *worker, uint32_t site) {
+PP_HOT void pp_hold(struct pp_worker *worker, uint32_t site) {
   struct pp_task *task = worker->task;
   if (task->held++)
     return;
@@ -75,7 +75,7 @@ static inline void pp_hold(struct pp_worker *worker, uint32_t site) {
     pp_tally_lead_up(worker, task, site);
 }
 
-static inline void pp_resume(struct pp_worker *worker) {
+PP_HOT void pp_resume(struct pp_worker *worker) {
   struct pp_task *task = worker->task;
   if (task->held && !--task->held)
     pp_strand_start(worker, task);

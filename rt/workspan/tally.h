@@ -29,8 +29,8 @@ static inline struct pp_tally *pp_task_tally(struct pp_worker *worker, struct pp
 
 int64_t *pp_size_counter(struct pp_worker *worker, struct pp_tally *tally, unsigned bucket);
 
-static inline void pp_tally_sizes(struct pp_worker *worker, struct pp_tally *tally, int64_t ticks,
-                                  int64_t count) {
+PP_HOT void pp_tally_sizes(struct pp_worker *worker, struct pp_tally *tally, int64_t ticks,
+                           int64_t count) {
   if (PP_UNLIKELY(pp_run.off))
     return;
   struct pp_workspan_parts_row *row = tally->row;
@@ -65,7 +65,7 @@ void pp_tally_lead_up(struct pp_worker *worker, struct pp_task *task, uint32_t s
 void pp_tally_unfollowed(struct pp_worker *worker, uint32_t site, const char *what, int64_t ticks);
 
 /* Counts a call at a site that has no timed frame. Returns null if it is not recorded. */
-static inline struct pp_node *pp_count_call(struct pp_worker *worker, uint32_t id, unsigned slot) {
+PP_HOT struct pp_node *pp_count_call(struct pp_worker *worker, uint32_t id, unsigned slot) {
   struct pp_thread *thread = worker->thread;
   if (PP_UNLIKELY(!id || !pp_recording()))
     return NULL;

@@ -10,7 +10,7 @@ static void free_scope(struct pp_worker *worker, struct pp_scope *scope) {
 
 /* Gives the scope above what `scope`'s descendants reached, and `end` too if it is not null.
  * Returns true if that scope retires in its turn. */
-static inline bool hand_up(struct pp_scope *scope, const struct pp_path *end, bool retires) {
+PP_HOT bool hand_up(struct pp_scope *scope, const struct pp_path *end, bool retires) {
   struct pp_scope *up = scope->up;
   bool unwaited = retires && (scope->children.epoch | scope->escaped.epoch);
   pp_spin_lock(&up->lock);
@@ -31,8 +31,7 @@ static inline bool hand_up(struct pp_scope *scope, const struct pp_path *end, bo
   return last;
 }
 
-static inline void retire(struct pp_worker *worker, struct pp_scope *scope,
-                          const struct pp_path *end) {
+PP_HOT void retire(struct pp_worker *worker, struct pp_scope *scope, const struct pp_path *end) {
   for (bool more = true; more; end = NULL) {
     struct pp_scope *up = scope->up;
     more = up && hand_up(scope, end, true);

@@ -15,7 +15,7 @@ static inline void pp_scope_start(struct pp_scope *scope, enum pp_scope_kind kin
 }
 
 /* A task with no path yet, and no parent. */
-static inline struct pp_task *pp_task_new(struct pp_worker *worker, uint32_t site, uint32_t flags) {
+PP_HOT struct pp_task *pp_task_new(struct pp_worker *worker, uint32_t site, uint32_t flags) {
   struct pp_task *task = PP_TAKE(worker, struct pp_task);
   if (PP_UNLIKELY(!task))
     return NULL;
@@ -35,8 +35,7 @@ static inline struct pp_task *pp_task_new(struct pp_worker *worker, uint32_t sit
 }
 
 /* A task that starts where the worker's own, which is held, now stands. */
-static inline struct pp_task *pp_task_fork(struct pp_worker *worker, uint32_t site,
-                                           uint32_t flags) {
+PP_HOT struct pp_task *pp_task_fork(struct pp_worker *worker, uint32_t site, uint32_t flags) {
   struct pp_task *parent = worker->task;
   struct pp_task *task = pp_task_new(worker, site, flags | (parent->flags & PP_TASK_IN_LOOP));
   if (PP_UNLIKELY(!task))
@@ -76,7 +75,7 @@ static inline void pp_tally_spawn(struct pp_worker *worker, uint32_t site, int64
 }
 
 /* Puts a task on top of the worker's, and runs it. */
-static inline void pp_task_enter(struct pp_worker *worker, struct pp_task *task) {
+PP_HOT void pp_task_enter(struct pp_worker *worker, struct pp_task *task) {
   struct pp_task *outer = worker->task;
   if (outer && !outer->held)
     pp_strand_end(worker);
@@ -89,7 +88,7 @@ static inline void pp_task_enter(struct pp_worker *worker, struct pp_task *task)
 }
 
 /* Takes the top task off, and returns it. Follow with pp_task_return, after any bookkeeping. */
-static inline struct pp_task *pp_task_leave(struct pp_worker *worker) {
+PP_HOT struct pp_task *pp_task_leave(struct pp_worker *worker) {
   struct pp_task *task = worker->task;
   if (!task->held)
     pp_strand_end(worker);
@@ -98,7 +97,7 @@ static inline struct pp_task *pp_task_leave(struct pp_worker *worker) {
   return task;
 }
 
-static inline void pp_task_return(struct pp_worker *worker) {
+PP_HOT void pp_task_return(struct pp_worker *worker) {
   if (pp_is_running(worker))
     pp_strand_start(worker, NULL);
 }

@@ -8,7 +8,7 @@ enum {
   MOST_BURDEN_NS = 1000000000,
   LONG_STRAND_NS = 200000,
   /* What a strand's two events cost, in tenths of two bare clock readings. */
-  STRAND_COST = 15
+  STRAND_COST = 23
 };
 
 struct pp_run pp_run = {.generation = 1, .epoch = 1};
@@ -25,6 +25,7 @@ void pp_workers_start(void) {
 /* The clock's rate is known once a thread has a table. */
 static void convert_settings(void) {
   bool real = pp_timing() && pp_clock.kind != PP_CLOCK_INJECTED;
+  pp_run.reads_cycles = real && !pp_clock.read;
   pp_run.burden = (int64_t)pp_ns_to_ticks((uint64_t)pp_run.burden_ns);
   pp_run.long_ticks = pp_ns_to_ticks(LONG_STRAND_NS);
   pp_run.reading_ticks = real ? (int64_t)pp_clock.floor_ticks / 2 : 0;

@@ -28,6 +28,7 @@ static const char *without_signature(char *pattern) {
     else if (!depth && *c == ' ')
       name = c + 1;
     else if (!depth && *c == '(') {
+      c -= c > name && c[-1] == '\\';
       /* "*(int)" chooses by parameters alone, and must not come to mean every function. */
       if (name + strspn(name, "*") >= c)
         break;

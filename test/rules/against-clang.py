@@ -26,8 +26,8 @@ def compile_with(*flags, **settings):
 
 def profile_list():
     lines = ["default:" + random.choice(["allow", "skip", "forbid"])]
-    for _ in range(6):
-        short, long, patterns = random.choice([("fun", "function", NAMES), ("src", "source", PATHS)])
+    subjects = [("fun", "function", NAMES), ("src", "source", PATHS)]
+    for short, long, patterns in random.choices(subjects, k=6):
         pattern = random.choice(patterns)
         category = random.choice(["", "=allow", "=skip", "=forbid"])
         forms = [f"{short}:{pattern}", f"!{short}:{pattern}", *[f"{long}:{pattern}{category}"] * 3]

@@ -231,14 +231,13 @@ static bool check_openmp(struct pp_trial *trial) {
 }
 
 static void check_offload(struct pp_trial *trial) {
-  static const char source[] =
-      "#include <dlfcn.h>\n#include <stdio.h>\n"
-      "int main(void) {\n"
-      "  long word = 0;\n"
-      "#pragma omp target map(tofrom: word)\n"
-      "  word++;\n"
-      "  printf(\"found: %d\\n\", dlopen(\"libomp.so\", RTLD_LAZY) != 0);\n"
-      "}\n";
+  static const char source[] = "#include <dlfcn.h>\n#include <stdio.h>\n"
+                               "int main(void) {\n"
+                               "  long word = 0;\n"
+                               "#pragma omp target map(tofrom: word)\n"
+                               "  word++;\n"
+                               "}\n";
+  enum { FIRST_WITH_EVENTS = 17 };
   struct utsname system = {0};
   uname(&system);
   char flags[sizeof system.machine + 64];
@@ -254,7 +253,7 @@ static void check_offload(struct pp_trial *trial) {
     }
   }
   say(WARNING, "offload", "libomptarget sends no events, so target regions lack bytes and phases");
-  if (printed_number(trial, "found: ") == 0)
+  if (clang_version >= FIRST_WITH_EVENTS)
     MEND(
         "it must be able to load 'libomp.so' by that name: add the directory of that file, such as "
         "/usr/lib/llvm-%d/lib, to LD_LIBRARY_PATH",

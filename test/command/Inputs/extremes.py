@@ -5,7 +5,7 @@ import random
 import sys
 
 ROWS = 6
-NUMBERS = (0, 0, 1, 1, 2, 3, 1000, 10**9, 2**62, 2**63 - 1, -1, -(2**63) + 1)
+NUMBERS = (0, 0, 1, 1, 2, 3, 1000, 10**9, 2**62, 2**63 - 1, -1, 1 - 2**63)
 TEXTS = ("", "function", "send", "OpenCL", "a.c", "é<\u202e\n" * 50)
 random.seed(sys.argv[2])
 
@@ -19,7 +19,8 @@ def value(member, row):
 
 
 def fill(members, row):
-    return {name: value(member, row) for name, member in members.items() if "type" in member}
+    values = {name: value(member, row) for name, member in members.items() if "type" in member}
+    return {**values, "calls": abs(values["calls"])} if values.get("calls") else values
 
 
 with open(sys.argv[1]) as file:

@@ -101,6 +101,9 @@ with browser() as driver:
     shows("#matrix [role=status]", "ranks 0–15 to ranks 0–15: 29.0 kB in 29 messages")
 
     visit("empty", "Findings, Sites, Summary")
-    visit("families", f"{usual}, Offload, Timeline, Summary")
+    visit("families", f"{usual}, Speedup, Offload, Timeline, Summary")
     assert plotted("#offload canvas") == [["send", [5000]], ["launch", [70]]]
+    curves = dict(plotted("#speedup canvas"))
+    assert curves["at most"][:5] == [1, 2, 4, 8, 10], curves
+    assert curves["measured"][:3] == [1, None, 2.5], curves
     assert not (log := driver.get_log("browser")), log

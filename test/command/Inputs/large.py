@@ -6,6 +6,7 @@ import sys
 sites, ranks = map(int, sys.argv[1:])
 KINDS = ("function", "send", "recv", "collective", "lock")
 MS = 10**6
+compact = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def site(i):
@@ -37,5 +38,5 @@ tables = {
 print('{"format_version":1,"complete":true,"wall_ns":200000000,', end="")
 print(f'"ranks":{ranks},"threads":{ranks},"process_count":{ranks}', end="")
 for name, rows in tables.items():
-    print(f',\n"{name}":[', ",\n".join(map(json.dumps, rows)), "]", end="")
+    print(f',\n"{name}":[', ",\n".join(map(compact, rows)), "]", sep="\n", end="")
 print("}")

@@ -40,7 +40,8 @@ endforeach()
 
 add_subdirectory(static)
 
-add_custom_target(profpass_runtime DEPENDS ${runtime_libraries})
+add_custom_target(profpass_runtime)
+add_dependencies(profpass_runtime ${runtime_libraries} profpass_rt_static)
 profpass_install(TARGETS ${runtime_libraries} LIBRARY DESTINATION lib)
 if(TARGET profpass-symbolizer)
   profpass_install(TARGETS profpass-symbolizer RUNTIME DESTINATION lib)

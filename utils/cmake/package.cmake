@@ -25,4 +25,7 @@ profpass_install(DIRECTORY "${PROJECT_BINARY_DIR}/share/" DESTINATION share OPTI
 profpass_install(DIRECTORY docs DESTINATION share/doc/profpass)
 profpass_install(FILES README.md LICENSE DESTINATION share/doc/profpass OPTIONAL)
 
-_profpass_declare("${PROJECT_BINARY_DIR}" profpass_plugin profpass_runtime profpass_rt_static)
+# Ninja makes a compilation wait for a custom target, but not for a library.
+add_custom_target(profpass_ready)
+add_dependencies(profpass_ready profpass_plugin profpass_runtime)
+_profpass_declare("${PROJECT_BINARY_DIR}" profpass_ready)

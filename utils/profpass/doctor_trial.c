@@ -138,10 +138,9 @@ bool pp_trial_run(struct pp_trial *trial) {
 }
 
 const char *pp_trial_complaint(struct pp_trial *trial) {
-  static const char *const signs[] = {"profpass: ", "error", ""};
-  char *line = NULL;
-  for (size_t i = 0; !line; i++)
-    line = strstr(trial->output, signs[i]);
+  char *line = strstr(trial->output, "profpass: ");
+  line = line ? line : strstr(trial->output, "error");
+  line = line ? line : trial->output;
   line[strcspn(line, "\n")] = '\0';
   return *line ? line : "it said nothing";
 }

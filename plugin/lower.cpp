@@ -7,6 +7,7 @@
 #include "plugin/coroutines.h"
 #include "plugin/descriptors.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -255,6 +256,9 @@ private:
   // A true tail call, so the copy sees the same frame address and the same caller.
   void jumpTo(Function &copy) {
     SmallVector<Value *, 8> arguments(make_pointer_range(done->getParent()->args()));
+    // A direct call with no location is invalid, and would cost an LTO build its debug information.
+    if (DISubprogram *scope = done->getParent()->getSubprogram())
+      builder.SetCurrentDebugLocation(DILocation::get(builder.getContext(), 0, 0, scope));
     CallInst *call = builder.CreateCall(&copy, arguments);
     call->setCallingConv(copy.getCallingConv());
     call->setAttributes(copy.getAttributes().removeFnAttributes(builder.getContext()));
@@ -302,21 +306,23 @@ SmallVector<CallInst *, 8> callsTo(Function &function, StringRef name) {
 
 // If the probes enclose all of the function, returns a copy with only the out-of-line probes.
 // Without it, the function would save registers for the timed way's calls on every way.
+// A function in a comdat gets none: ThinLTO can inline it and still discard the copy with its
+// group.
 Function *makeTimedCopy(CallInst &enter, CallInst &leave) {
   Function &function = *enter.getFunction();
   auto isOutside = [&](const Instruction &instruction) {
     return !isa<DbgInfoIntrinsic>(instruction) && !isa<ReturnInst>(instruction) &&
            (instruction.comesBefore(&enter) || leave.comesBefore(&instruction));
   };
-  if (function.size() != 1 || function.isVarArg() || any_of(function.front(), isOutside) ||
-      any_of(function.args(),
-             [](const Argument &argument) { return argument.hasPointeeInMemoryValueAttr(); }))
+  if (function.size() != 1 || function.isVarArg() || function.hasComdat() ||
+      any_of(function.front(), isOutside) || any_of(function.args(), [](const Argument &argument) {
+        return argument.hasPointeeInMemoryValueAttr();
+      }))
     return nullptr;
   ValueToValueMapTy mapping;
   Function *copy = CloneFunction(&function, mapping);
   copy->setName(function.getName() + ".timed");
   copy->setLinkage(GlobalValue::InternalLinkage);
-  copy->setComdat(function.getComdat());
   copy->removeFnAttr(Attribute::AlwaysInline);
   copy->addFnAttr(Attribute::NoInline);
   // The original has tested the site's id already.

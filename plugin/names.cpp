@@ -20,6 +20,7 @@ public:
       : symbol(mangled.str()),
         valid(!demangler.partialDemangle(symbol.c_str()) && demangler.isFunction()) {}
 
+  bool isValid() const { return valid; }
   bool isStructor() const { return valid && demangler.isCtorOrDtor(); }
   std::string name() const {
     return valid ? take(demangler.getFunctionName(nullptr, nullptr)) : symbol;
@@ -39,6 +40,18 @@ private:
   ItaniumPartialDemangler demangler;
   bool valid;
 };
+
+// The demangler gives up on some signatures, such as a generic lambda's in LLVM 22. The name before
+// them ends in an E, and can be read with `void ()` in their place.
+std::string demangledName(StringRef symbol) {
+  constexpr size_t LONGEST_NAME = 2048;
+  if (Demangled whole(symbol); whole.isValid())
+    return whole.name();
+  for (size_t end = symbol.find('E'); end < LONGEST_NAME; end = symbol.find('E', end + 1))
+    if (Demangled start((symbol.take_front(end + 1) + "vv").str()); start.isValid())
+      return start.name();
+  return symbol.str();
+}
 
 void replaceAll(std::string &text, StringRef from, StringRef to) {
   for (size_t at = 0; (at = text.find(from.data(), at, from.size())) != std::string::npos;)
@@ -111,7 +124,7 @@ std::string readableName(StringRef symbol) {
   if (!startsWith(symbol, "_Z"))
     return symbol.str();
   // What follows a dot was added by the compiler.
-  std::string name = Demangled(symbol.split('.').first).name();
+  std::string name = demangledName(symbol.split('.').first);
   for (StringRef inlined : {"std::__1::", "std::__cxx11::", "std::_V2::"})
     replaceAll(name, inlined, "std::");
   for (size_t tag; (tag = name.find("[abi:")) != std::string::npos;)

@@ -10,8 +10,13 @@ static bool is_own_token(const struct pp_thread *thread, uint64_t token) {
   return (thread->token ^ token) >> PP_TOKEN_THREAD_SHIFT == 0;
 }
 
+/* A mark made before a thread's first probe. No thread has this token. */
+enum { NO_TABLE_YET = 1 };
+
 struct profpass_entry pp_mark(void) {
-  struct pp_thread *thread = claim_existing();
+  if (!pp_link->table)
+    return (struct profpass_entry){NO_TABLE_YET, 0};
+  struct pp_thread *thread = pp_thread_claim();
   if (!thread)
     return (struct profpass_entry){0};
   struct profpass_entry mark = {thread->token, (uintptr_t)thread->live.cursor};
@@ -21,19 +26,24 @@ struct profpass_entry pp_mark(void) {
   return mark;
 }
 
+/* With no token, the mark interrupted a probe and only the stack can tell. A token that is not this
+ * table's is older than the table, or from another stack: then it jumps over every open call. */
+static bool is_jumped_over(const struct pp_thread *thread, uintptr_t token, uintptr_t here) {
+  const struct pp_frame *top = thread->live.top;
+  if (!token)
+    return top->address < here;
+  return !is_own_token(thread, token) || top->token / PP_TOKEN_STEP > token / PP_TOKEN_STEP;
+}
+
 void pp_landed(uintptr_t token, uintptr_t outer) {
   struct pp_thread *thread = claim_existing();
   if (!thread)
     return;
-  /* No token means that the mark was made before the thread's first probe, or interrupted one. */
-  if (!token || is_own_token(thread, token)) {
-    uint64_t now = thread->live.top > thread->live.frames ? pp_probe_time() : 0;
-    while (thread->live.top > thread->live.frames &&
-           (token ? thread->live.top->token / PP_TOKEN_STEP > token / PP_TOKEN_STEP
-                  : thread->live.top->address < PP_HERE))
-      pp_frame_close(thread, now, PP_ENDS);
-    thread->live.cursor = token ? (struct pp_node *)outer : thread->live.top->node;
-  }
+  uint64_t now = thread->live.top > thread->live.frames ? pp_probe_time() : 0;
+  while (thread->live.top > thread->live.frames && is_jumped_over(thread, token, PP_HERE))
+    pp_frame_close(thread, now, PP_ENDS);
+  thread->live.cursor =
+      token && is_own_token(thread, token) ? (struct pp_node *)outer : thread->live.top->node;
   thread->jumping = false;
   pp_thread_release(thread);
 }

@@ -17,6 +17,13 @@ bool pp_is_filtered(const char *symbol, const char *name, const char *file) {
   return rule && rule->action != PP_RULE_SELECT;
 }
 
+/* Another tool's list chooses among functions, and has no say over catalogued calls. */
+static bool is_switched_off(const struct profpass_site *site) {
+  if ((site->flags & PROFPASS_SITE_SILENT) || (filter.functions_only && *site->op))
+    return false;
+  return pp_is_filtered(site->symbol, site->name, site->file);
+}
+
 /* On a signal stack there may be no room for a report. The live file then stays. */
 static void exiting_at_once(void) {
   uintptr_t low = 0;
@@ -87,8 +94,7 @@ static void arm(const struct profpass_module *module) {
       pp_family_load(family);
   for (uint64_t i = 0; i < module->count; i++) {
     struct profpass_site *site = &module->sites[i];
-    if (!(site->flags & PROFPASS_SITE_SILENT) &&
-        pp_is_filtered(site->symbol, site->name, site->file))
+    if (is_switched_off(site))
       continue;
     pp_bind_site(site);
     PP_PUBLISH(site->id, PP_ID_PENDING);
@@ -100,6 +106,7 @@ __attribute__((visibility("default"))) void
 __profpass_register(const struct profpass_module *module) {
   static bool warned;
   int saved = errno;
+  pp_hide_from_sanitizer(true);
   if (state == NEW)
     start();
   if (state == ON && module->abi_version <= PROFPASS_ABI_VERSION) {
@@ -109,5 +116,6 @@ __profpass_register(const struct profpass_module *module) {
     PP_WARN("some code was compiled by a newer profpass than this runtime, " PROFPASS_VERSION
             ", and is not profiled");
   }
+  pp_hide_from_sanitizer(false);
   errno = saved;
 }

@@ -24,7 +24,15 @@ extern void AnnotateIgnoreReadsBegin(const char *file, int line)
 extern void AnnotateIgnoreReadsEnd(const char *file, int line)
     __attribute__((weak, visibility("default")));
 
+/* MemorySanitizer's. It does not see the runtime's stores, so would take its strings for unset. */
+extern void __msan_scoped_disable_interceptor_checks(void)
+    __attribute__((weak, visibility("default")));
+extern void __msan_scoped_enable_interceptor_checks(void)
+    __attribute__((weak, visibility("default")));
+
 void pp_hide_from_sanitizer(bool hide) {
+  if (__msan_scoped_disable_interceptor_checks && __msan_scoped_enable_interceptor_checks)
+    (hide ? __msan_scoped_disable_interceptor_checks : __msan_scoped_enable_interceptor_checks)();
   if (AnnotateIgnoreReadsBegin && AnnotateIgnoreReadsEnd)
     (hide ? AnnotateIgnoreReadsBegin : AnnotateIgnoreReadsEnd)("", 0);
 }

@@ -1,9 +1,9 @@
-// Instrumented programs are clean under AddressSanitizer, ThreadSanitizer and valgrind, and a real
-// race is still found.
+// Instrumented programs are clean under the address, memory and thread sanitizers and valgrind, and
+// a real race is still found.
 // REQUIRES: valgrind
 // REPEAT: opt
 // RUN: counts() { %expect . 'site("work").calls == 80 * 2000' 'site("locked").calls == 80'; rm *.json; }
-// RUN: for sanitizer in address,undefined thread; do
+// RUN: for sanitizer in address,undefined memory thread; do
 // RUN:   %clang22 %flags -fsanitize=$sanitizer %s -o app
 // RUN:   PROFPASS_REPORT=0 ./app 2>&1 | count 0
 // RUN:   counts

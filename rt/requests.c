@@ -1,6 +1,7 @@
 /* Carries out the calls of profpass.h. */
 #include "profpass.h"
 #include "rt/core.h"
+#include "rt/profile/hash.h"
 
 #include <string.h>
 
@@ -8,6 +9,24 @@ enum { FAMILY_BLOCK = 256 };
 
 static const char *or_empty(const char *text) {
   return text ? text : "";
+}
+
+/* One bit, by hash, for each name that began unrecorded: in a pause, or switched off by the filter.
+ * An end that matches nothing may be such a region's, so it is not held against the program. */
+static uint64_t unrecorded_names;
+
+static uint64_t bit_of(const char *name) {
+  return 1ULL << pp_hash_string(0, name) % 64;
+}
+
+static bool began_unrecorded(const char *name) {
+  return __atomic_load_n(&unrecorded_names, __ATOMIC_RELAXED) & bit_of(name);
+}
+
+static void note_unrecorded(const struct profpass_region *region) {
+  const char *name = or_empty(region->name);
+  if (!began_unrecorded(name))
+    __atomic_fetch_or(&unrecorded_names, bit_of(name), __ATOMIC_RELAXED);
 }
 
 /* The name may be built at run time, so it is compared even where the place is known. */
@@ -59,7 +78,7 @@ static void end_region(struct pp_thread *thread, const char *name, uint64_t toke
     }
     inner = frame->outer;
   }
-  if (pp_recording() && (token || !pp_is_filtered(name, name, "")))
+  if (pp_recording() && (token || !began_unrecorded(name)))
     pp_lose(PP_LOSS_REGION);
 }
 
@@ -135,7 +154,12 @@ int64_t pp_request(int op, const void *data, int64_t value) {
   switch (op) {
   case PROFPASS_REQUEST_CONNECTED:
     return 1;
-  case PROFPASS_REQUEST_BEGIN:
+  case PROFPASS_REQUEST_BEGIN: {
+    int64_t token = record(op, data, value);
+    if (!token)
+      note_unrecorded(data);
+    return token;
+  }
   case PROFPASS_REQUEST_END:
   case PROFPASS_REQUEST_COUNT:
     return record(op, data, value);

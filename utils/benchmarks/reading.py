@@ -17,5 +17,6 @@ def run(bench: Bench) -> Iterator[Row]:
         yield Row(f"report of a million sites as {name}", min(times), median(times), "s")
     bench.shell(f"rm million.json out; %python {INPUTS}/large.py 10000 10000 > large.json")
     bench.shell("%profpass report --format html -o large.html large.json")
-    times = [float(word) for word in bench.shell(f"%python {INPUTS}/time_page.py large.html").split()]
-    yield Row("opening the page of 10,000 sites and 10,000 ranks", min(times), median(times), "s", 2)
+    printed = bench.shell(f"%python {INPUTS}/time_page.py large.html")
+    times = [float(word) for word in printed.split()]
+    yield Row("opening the page of 10,000 sites and ranks", min(times), median(times), "s", 2)

@@ -66,11 +66,12 @@ static bool read_limits(struct pp_comparison *comparison) {
     return true;
   double ns = 0;
   rest = read_decimal(asked.noise, &ns);
-  for (size_t i = 0; rest && i < PP_LENGTH(units); i++, ns *= 1000) {
+  for (size_t i = 0; rest && i < PP_LENGTH(units); i++) {
     if (strcmp(rest, units[i]) == 0 || (!*rest && ns == 0)) {
       comparison->noise_ns = ns < 1e18 ? (int64_t)ns : INT64_MAX;
       return true;
     }
+    ns *= 1000;
   }
   return !pp_complain("--noise: '%s' is not a time such as 20ms or 0.5s", asked.noise);
 }

@@ -101,5 +101,6 @@ bool pp_format_callgrind(const struct pp_profile *profile, const struct pp_summa
   }
   free(writer.named);
   free(writer.calls);
-  return pp_flame_close(flame) & pp_output_end(&writer.output);
+  bool ok = pp_output_end(&writer.output);
+  return pp_flame_close(flame) && ok;
 }

@@ -47,5 +47,7 @@ bool pp_format_csv(const struct pp_profile *profile, const struct pp_summary_opt
     put_value(&output.text, profile, PP_TIME, facts.p99_ns, "\r\n");
     pp_output_drain(&output);
   }
-  return pp_ranking_free(&ranking) & pp_report_close(&report) & pp_output_end(&output);
+  bool ok = pp_output_end(&output);
+  ok &= pp_ranking_free(&ranking);
+  return pp_report_close(&report) && ok;
 }

@@ -39,5 +39,6 @@ bool pp_format_folded(const struct pp_profile *profile, const struct pp_summary_
     }
     pp_output_drain(&output);
   }
-  return pp_flame_close(&flame) & pp_output_end(&output);
+  bool ok = pp_output_end(&output);
+  return pp_flame_close(&flame) && ok;
 }

@@ -20,18 +20,20 @@ def share(i, rank):
     return {"site": i, "rank": rank, "pid": 1, "thread": 0, "total_ns": ns, "self_ns": ns}
 
 
-every_rank = range(ranks)
+job = range(ranks)
 tables = {
     "sites": map(site, range(sites)),
     "durations": (
-        {"site": i, "ns": 100 << k, "calls": 100} for i in range(min(sites, 10000)) for k in range(20)
+        {"site": i, "ns": 100 << k, "calls": 100}
+        for i in range(min(sites, 10000))
+        for k in range(20)
     ),
-    "thread_list": ({"rank": r, "pid": 1, "thread": 0, "lifetime_ns": 200 * MS} for r in every_rank),
-    "site_threads": (share(i, r) for r in every_rank for i in range(min(sites, 20))),
-    "mpi_ranks": ({"rank": r, "elapsed_ns": 200 * MS} for r in every_rank),
+    "thread_list": ({"rank": r, "pid": 1, "thread": 0, "lifetime_ns": 200 * MS} for r in job),
+    "site_threads": (share(i, r) for r in job for i in range(min(sites, 20))),
+    "mpi_ranks": ({"rank": r, "elapsed_ns": 200 * MS} for r in job),
     "mpi_pairs": (
         {"sender": r, "receiver": (r + step) % ranks, "messages": 1, "bytes": 1000}
-        for r in every_rank
+        for r in job
         for step in (1, 2, 1000)
     ),
 }

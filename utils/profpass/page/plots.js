@@ -137,7 +137,7 @@ function showSpeedup() {
   const chart = plot(node, {
     title: 'Expected speedup', type: 'line', axis: 'cores', height: 300, labels: cores.map(String),
     spell: value => known(value) ? `${value}×` : '',
-    series: [line('at least', 'at_least', 'c0', {borderDash: [5, 4]}),
+    series: [line('at least', 'at_least', 'c0', {borderDash: [5, 4], backgroundColor: 'transparent'}),
       line('at most', 'at_most', 'c0', {fill: '-1', backgroundColor: () => `${colour('c0')}30`}),
       ...trials],
   });

@@ -186,9 +186,6 @@ extern const struct pp_family *pp_families[PROFPASS_FAMILY_COUNT];
     if (pp_families[family_] && pp_families[family_]->event)                                       \
   pp_families[family_]->event(__VA_ARGS__)
 
-/* lifecycle.c: whether PROFPASS_FILTER switches a site off. */
-bool pp_is_filtered(const char *symbol, const char *name, const char *file);
-
 /* requests.c */
 int64_t pp_request(int op, const void *data, int64_t value);
 

@@ -24,6 +24,10 @@ static inline uint32_t pp_site_id(struct profpass_site *site) {
   return PP_LIKELY(id != PP_ID_PENDING) ? id : pp_resolve_site(site);
 }
 
+/* lifecycle.c: whether PROFPASS_FILTER switches a site off. */
+bool pp_is_filtered(const char *symbol, const char *name, const char *file)
+    PP_SHARED(pp_is_filtered);
+
 /* `id` must have come from one of the above. */
 const struct pp_site_name *pp_site_name(uint32_t id) PP_SHARED(pp_site_name);
 

@@ -38,6 +38,9 @@ struct pp_thread {
   struct pp_node *last_node;
   struct pp_timings **timings_tail;
   struct pp_live_row **rows_tail;
+  /* A wait that has no frame, such as a taskwait; kept only on threads that offload. */
+  uint32_t frameless_wait;
+  uint64_t frameless_start;
   struct pp_region_memo regions[PP_REGION_MEMOS];
   int64_t spare_row[PP_MAX_COLUMNS];
 };

@@ -89,11 +89,23 @@ static void wrap_undeferred_task(struct profpass_site *site, void *frame,
   }
 }
 
+/* A deferred offload that ends on another thread looks here for the wait that it held up. */
+PP_HOT void tell_offloads(uint32_t site) {
+  struct pp_thread *thread = pp_link->table;
+  if (PP_LIKELY(!thread || !thread->family[PROFPASS_FAMILY_OFFLOAD]) || !pp_timing())
+    return;
+  if (site)
+    PP_PUBLISH(thread->frameless_start, pp_now());
+  PP_PUBLISH(thread->frameless_wait, site);
+}
+
 static int32_t wrap_taskwait(struct profpass_site *site, void *frame,
                              int32_t (*callee)(void *, int32_t), void *place, int32_t thread) {
   (void)frame;
   struct held_call call = enter_call(site, NULL, false);
+  tell_offloads(call.site);
   int32_t result = callee(place, thread);
+  tell_offloads(0);
   leave_call(call, false);
   return result;
 }
@@ -102,7 +114,9 @@ static void wrap_taskgroup(struct profpass_site *site, void *frame, void (*calle
                            void *place, int32_t thread) {
   (void)frame;
   struct held_call call = enter_call(site, NULL, false);
+  tell_offloads(call.site);
   callee(place, thread);
+  tell_offloads(0);
   leave_call(call, false);
 }
 

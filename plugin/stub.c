@@ -20,7 +20,9 @@ WEAK int *__errno_location(void);
 
 enum {
   PATH_SIZE = 4096,
+  RTLD_NOW = 0x2,
   RTLD_NOW_GLOBAL = 0x102,
+  RTLD_DI_LMID = 1,
   AT_SECURE = 23,
   AT_FDCWD = -100,
   AT_SYMLINK_NOFOLLOW = 0x100,
@@ -45,6 +47,7 @@ struct statx {
 
 struct libc {
   void *(*dlopen)(const char *, int);
+  int (*dlinfo)(void *, int, long *);
   char *(*realpath)(const char *, char *);
   int (*statx)(int, const char *, int, unsigned, struct statx *);
   unsigned long (*getauxval)(unsigned long);
@@ -57,7 +60,8 @@ typedef void register_function(const struct profpass_module *);
 
 /* Fails in a static program, where a loaded library would get a second libc and crash. */
 static bool find_libc(struct libc *libc) {
-  static const char names[] = "dlopen\0realpath\0statx\0getauxval\0geteuid\0getegid\0mmap\0";
+  static const char names[] =
+      "dlopen\0dlinfo\0realpath\0statx\0getauxval\0geteuid\0getegid\0mmap\0";
   void **entry = (void **)libc;
   for (const char *name = names; *name; entry++) {
     *entry = dlsym ? dlsym(NULL, name) : NULL;
@@ -95,8 +99,14 @@ static bool is_guarded(const struct libc *libc, const char *path) {
   return true;
 }
 
+/* In a namespace of dlmopen's, RTLD_GLOBAL crashes glibc, and the runtime would get a second libc
+ * whose exit handlers never run. */
 static register_function *load(const struct libc *libc, const char *file) {
-  void *library = libc->dlopen(file, RTLD_NOW_GLOBAL);
+  void *library = libc->dlopen(file, RTLD_NOW);
+  long namespace = 0;
+  if (!library || libc->dlinfo(library, RTLD_DI_LMID, &namespace) != 0 || namespace != 0)
+    return NULL;
+  library = libc->dlopen(file, RTLD_NOW_GLOBAL);
   return library ? dlsym(library, "__profpass_register") : NULL;
 }
 

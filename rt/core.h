@@ -179,7 +179,9 @@ void pp_bind_site(struct profpass_site *site);
 void pp_call_enter(struct profpass_site *site, struct profpass_call *call, void *frame);
 void pp_call_leave(struct profpass_site *site, struct profpass_call *call, int unwinding);
 
-/* families.c: null where a family is not loaded. */
+/* families.c: null where a library is not loaded. */
+extern const struct pp_renderer *pp_renderer;
+void pp_renderer_load(void);
 extern const struct pp_family *pp_families[PROFPASS_FAMILY_COUNT];
 #define PP_TELL_FAMILIES(event, ...)                                                               \
   for (unsigned family_ = 0; family_ < PROFPASS_FAMILY_COUNT; family_++)                           \

@@ -1,5 +1,6 @@
-/* Loads the families' libraries from the core's own directory. */
+/* Loads the families' libraries and the renderer's from the core's own directory. */
 #include "rt/core.h"
+#include "rt/renderer.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -13,6 +14,7 @@
 
 /* Only the static runtime has these. */
 PROFPASS_FAMILIES(DECLARE_FAMILY)
+extern PP_DEFINE_RENDERER __attribute__((weak));
 
 const struct pp_family *pp_families[PROFPASS_FAMILY_COUNT];
 
@@ -21,7 +23,7 @@ static bool others_can_write(const struct stat *status) {
   return (status->st_uid != 0 && status->st_uid != geteuid()) || (status->st_mode & S_IWOTH);
 }
 
-static const struct pp_family *load(const char *name) {
+static const void *load(const char *name, const char *symbol) {
   Dl_info core;
   if (!dladdr((const void *)pp_families, &core) || !strrchr(core.dli_fname, '/'))
     return NULL;
@@ -37,13 +39,17 @@ static const struct pp_family *load(const char *name) {
     PP_WARN("not loading ", path, ": another user can write to it");
     return NULL;
   }
-  char symbol[64];
-  PP_APPEND(&PP_LINE(symbol), "__profpass_family_", name);
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  const struct pp_family *family = library ? dlsym(library, symbol) : NULL;
-  if (!family)
+  const void *found = library ? dlsym(library, symbol) : NULL;
+  if (!found)
     PP_WARN("cannot load ", dlerror());
-  return family;
+  return found;
+}
+
+const struct pp_renderer *pp_renderer;
+
+void pp_renderer_load(void) {
+  pp_renderer = &__profpass_renderer ? &__profpass_renderer : load("render", "__profpass_renderer");
 }
 
 bool pp_family_load(enum profpass_family family) {
@@ -53,7 +59,9 @@ bool pp_family_load(enum profpass_family family) {
   /* Not under the lock: dlopen takes the loader's, and runs the program's allocator. */
   if (!__atomic_load_n(&tried[family], __ATOMIC_ACQUIRE)) {
     int saved = errno;
-    const struct pp_family *loaded = linked[family] ? linked[family] : load(names[family]);
+    char symbol[64];
+    PP_APPEND(&PP_LINE(symbol), "__profpass_family_", names[family]);
+    const struct pp_family *loaded = linked[family] ? linked[family] : load(names[family], symbol);
     if (!__atomic_exchange_n(&tried[family], true, __ATOMIC_ACQ_REL) && loaded) {
       if (loaded->start)
         loaded->start();

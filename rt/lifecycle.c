@@ -63,6 +63,7 @@ static void start(void) {
     PP_WARN("out of memory; nothing is recorded");
     return;
   }
+  pp_renderer_load();
   pp_threads_start();
   pthread_atfork(NULL, NULL, pp_process_forked);
   __cxa_at_quick_exit(exiting_quickly, NULL);

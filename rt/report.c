@@ -1,8 +1,8 @@
 /* Makes the report: a snapshot, the profile on disk, and the summary. */
 #include "rt/core.h"
 #include "rt/profile/live.h"
-#include "rt/profile/render.h"
 #include "rt/ranks.h"
+#include "rt/renderer.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -74,12 +74,17 @@ static bool is_part_of_job(const struct pp_profile *profile) {
 }
 
 bool pp_deliver(const struct pp_profile *profile, bool summary) {
+  if (!pp_renderer) {
+    PP_WARN("no report: libprofpass_rt_render.so must stand beside " PROFPASS_RUNTIME_FILE,
+            pp_process->file.exists ? ". `profpass report` can read the live file." : "");
+    return false;
+  }
   struct program_state program = step_aside();
   struct pp_vector name = {0};
   struct pp_vector text = {0};
   struct pp_line path = {.text = pp_vector_grow(&name, PATH_MAX), .capacity = PATH_MAX};
   bool written = false;
-  if (path.text && !profile->failed && pp_render_json(profile, &text))
+  if (path.text && !profile->failed && pp_renderer->json(profile, &text))
     written = pp_write_profile(&text, &path, is_part_of_job(profile));
   else
     PP_WARN("out of memory while making the report");
@@ -92,7 +97,8 @@ bool pp_deliver(const struct pp_profile *profile, bool summary) {
   struct pp_summary_options options = {.level = pp_settings.report,
                                        .profile_path =
                                            written || pp_process->file.exists ? path.text : NULL};
-  if (summary && options.level && !profile->failed && pp_render_summary(profile, &options, &text))
+  if (summary && options.level && !profile->failed &&
+      pp_renderer->summary(profile, &options, &text))
     pp_print(text.data, text.size);
   pp_vector_free(&text);
   pp_vector_free(&name);

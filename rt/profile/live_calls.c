@@ -136,12 +136,14 @@ static void estimate_the_rest(struct context *context) {
   context->estimated = true;
 }
 
-/* Samples can add up to more than their caller took. Shrinks them to fit. */
+/* An estimate must hold what was measured inside it, and fit in what its caller took. */
 static void fit_estimates(struct walk *walk) {
-  for (size_t i = 1; i < walk->count; i++) {
+  for (size_t i = walk->count; --i;) {
     struct context *context = &walk->contexts[i];
     struct context *parent = &walk->contexts[context->parent];
     estimate_the_rest(context);
+    if (context->estimated && context->timed)
+      pp_raise(&context->ticks, context->measured_inside);
     int64_t *sum = context->estimated ? &parent->estimated_inside : &parent->measured_inside;
     if (!context->recursive)
       *sum = pp_live_bound(*sum + context->ticks);

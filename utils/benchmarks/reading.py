@@ -11,9 +11,9 @@ INPUTS = "%root/test/command/Inputs"
 
 def run(bench: Bench) -> Iterator[Row]:
     bench.shell(f"%python {INPUTS}/large.py 1000000 1 > million.json")
-    for name in ("text", "csv", "pprof", "html"):
+    for name in ("text", "html"):
         command = f"%profpass report --format {name} -o out million.json"
-        (times,) = interleaved(3, lambda: bench.cost(command).wall_s)
+        (times,) = interleaved(2, lambda: bench.cost(command).wall_s)
         yield Row(f"report of a million sites as {name}", min(times), median(times), "s")
     bench.shell(f"rm million.json out; %python {INPUTS}/large.py 10000 10000 > large.json")
     bench.shell("%profpass report --format html -o large.html large.json")

@@ -36,6 +36,7 @@ struct deferral {
   task_entry *entry;
   const struct pp_thread *submitter;
   uint64_t created;
+  uint64_t *charged_until; /* the submitter's */
 };
 
 struct openmp_thread {
@@ -46,6 +47,7 @@ struct openmp_thread {
   uint64_t first_step, step_start;
   int64_t step_ticks, overlap_ticks, callbacks;
   struct deferral deferral; /* of the target task that is running; zero outside one */
+  uint64_t charged_until;   /* this thread's waits up to here have been charged to offloads */
   unsigned download_count;
   struct download {
     const void *host;
@@ -233,29 +235,48 @@ static int run_task(int thread_number, void *pointer) {
 
 static void after_new_task(const struct pp_hooked_call *call) {
   struct task *task = pp_pointer(call->call->result);
-  if (!call->thread || call->unwinding || !task || !pp_recording())
+  struct openmp_thread *state = state_of(call->thread);
+  if (!state || call->unwinding || !task || !pp_recording())
     return;
-  struct deferral deferral = {task->entry, call->thread, now()};
+  struct deferral deferral = {task->entry, call->thread, now(), &state->charged_until};
   if (pp_note_put(PP_TARGET_TASK, (uintptr_t)task, &deferral, sizeof deferral))
     task->entry = run_task;
 }
 
-/* A deferred offload held up its submitter if that is now in a wait, such as a taskwait. Frames
- * and nodes are never freed, so another thread's may be read; the token shows that it is one. */
-static void credit_submitter(struct pp_thread *thread, struct openmp_thread *state) {
-  struct pp_offload *offload = &state->offload;
-  const struct pp_thread *submitter = state->deferral.submitter;
-  const volatile struct pp_frame *frame = __atomic_load_n(&submitter->live.top, __ATOMIC_ACQUIRE);
+/* The site of the wait that another thread is in, or 0. Frames and nodes are never freed, so they
+ * may be read; the token shows that it is still the same frame. */
+static uint32_t open_wait(const struct pp_thread *other, uint64_t *since) {
+  uint32_t site = __atomic_load_n(&other->frameless_wait, __ATOMIC_ACQUIRE);
+  *since = __atomic_load_n(&other->frameless_start, __ATOMIC_RELAXED);
+  if (site)
+    return pp_site_record(site) ? site : 0;
+  const volatile struct pp_frame *frame = __atomic_load_n(&other->live.top, __ATOMIC_ACQUIRE);
   uint64_t token = frame->token;
   const struct pp_node *node = frame->node;
-  uint64_t since = frame->start;
-  uint32_t site = node ? node->head.id : 0;
-  if (!site || !pp_site_record(site) || pp_site_name(site)->kind != PROFPASS_KIND_WAIT ||
-      frame->token != token)
+  *since = frame->start;
+  site = node ? node->head.id : 0;
+  bool waits = site && pp_site_record(site) && pp_site_name(site)->kind == PROFPASS_KIND_WAIT;
+  return waits && frame->token == token ? site : 0;
+}
+
+static uint64_t later(uint64_t a, uint64_t b) {
+  return a > b ? a : b;
+}
+
+/* A deferred offload held up its submitter if that is now in a wait, such as a taskwait. Those that
+ * ran side by side share the wait. */
+static void credit_submitter(struct pp_thread *thread, struct openmp_thread *state) {
+  struct pp_offload *offload = &state->offload;
+  uint64_t since = 0;
+  uint32_t site = open_wait(state->deferral.submitter, &since);
+  if (!site || since >= offload->end)
     return;
-  int64_t ticks = (int64_t)(offload->end - (since > offload->start ? since : offload->start));
-  if (ticks <= 0)
-    return;
+  uint64_t *charged_until = state->deferral.charged_until;
+  pp_offload_lock();
+  since = later(later(since, offload->start), *charged_until);
+  *charged_until = later(*charged_until, offload->end);
+  pp_offload_unlock();
+  int64_t ticks = since < offload->end ? (int64_t)(offload->end - since) : 0;
   offload->figures.blocked_ns = ticks;
   pp_offload_awaited(&(struct pp_wait){.thread = thread, .site = site}, offload, ticks);
 }

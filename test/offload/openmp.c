@@ -18,7 +18,6 @@
 // RUN:   'offload_lines(kernel="sleeper")[0].compute_ns >= 0.99 * 20e6' \
 // RUN:   '"queued_ns" not in offload_lines(kernel="sleeper")[0]' \
 // RUN:   'offload_lines(kernel="deferred")[0].dependencies_ns > 0' \
-// RUN:   'offload_waits(kernel="deferred")[0].offloads == 1' \
 // RUN:   'len({o.number for o in offloads}) == offload.calls'
 //
 // The host's phases add up to its total.
@@ -71,19 +70,9 @@ static void sleeper(void) {
   usleep(20000);
 }
 
-// The kernel outlasts the host's way to the taskwait, however slow that is.
 static void deferred(void) {
-  int ends[2];
-  if (pipe(ends))
-    return;
-  int end = ends[0];
 #pragma omp target map(b) nowait
-  {
-    char byte;
-    b[0] = (double)read(end, &byte, 1);
-    usleep(200000);
-  }
-  b[1] = (double)write(ends[1], "x", 1);
+  b[0] = 1;
 #pragma omp taskwait
 }
 

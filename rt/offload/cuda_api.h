@@ -21,6 +21,7 @@
 #define PP_CUDA_FUNCTIONS(X)                                                                       \
   X(cuCtxGetCurrent, int, (void **))                                                               \
   X(cuCtxGetId, int, (void *, uint64_t *))                                                         \
+  X(cuStreamGetCtx, int, (void *, void **))                                                        \
   X(cuCtxGetDevice, int, (int *))                                                                  \
   X(cuDeviceGetName, int, (char *, int, int))                                                      \
   X(cuStreamIsCapturing, int, (void *, int *))                                                     \
@@ -38,6 +39,7 @@
   X(hipPeekAtLastError, int, (void))                                                               \
   X(hipGetLastError, int, (void))                                                                  \
   X(hipGetDevice, int, (int *))                                                                    \
+  X(hipGetStreamDeviceId, int, (void *))                                                           \
   X(hipRuntimeGetVersion, int, (int *))                                                            \
   X(hipDeviceGetName, int, (char *, int, int))                                                     \
   X(hipStreamIsCapturing, int, (void *, int *))                                                    \

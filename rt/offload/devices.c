@@ -10,6 +10,14 @@ struct pp_device *pp_device_find(enum pp_backend backend, uint64_t handle) {
   return device;
 }
 
+struct pp_device *pp_device_next(enum pp_backend backend, const struct pp_device *device) {
+  struct pp_device *next =
+      device ? device->next : __atomic_load_n(&pp_offload_process->devices, __ATOMIC_ACQUIRE);
+  while (next && next->backend != backend)
+    next = next->next;
+  return next;
+}
+
 static int64_t count_devices(enum pp_backend backend) {
   int64_t count = 0;
   for (const struct pp_device *device = pp_offload_process->devices; device; device = device->next)

@@ -15,6 +15,7 @@ struct doorbell {
   const struct pp_hsa_queue *queue;
   struct pp_device *device;
   uint64_t next, rung; /* the first packet not yet seen, and the one after the last announced */
+  uint32_t session;    /* a queue does not outlast the runtime, but its handles are used again */
 };
 
 /* Words of a pending offload. */
@@ -26,10 +27,19 @@ struct submission {
   int64_t value;
 };
 
+/* Where a copy goes. */
+struct route {
+  struct pp_device *device; /* null if both ends are on the host */
+  enum pp_activity activity;
+  bool repeats;
+  const void *destination; /* as the host may read it; or null */
+};
+
 struct __attribute__((may_alias)) scratch {
   struct pp_device *device;
   uint64_t timestamp;
   struct submission copy;
+  struct route route;
   struct pp_offload *dispatches; /* reserved, with the submission in their words */
   unsigned unreserved;
 };
@@ -37,6 +47,10 @@ _Static_assert(sizeof(struct scratch) <= PP_HOOK_SCRATCH * sizeof(uint64_t), "it
 
 static bool succeeded(const struct pp_hooked_call *call) {
   return call->thread && !call->unwinding && !call->call->result;
+}
+
+static uint32_t session(void) {
+  return __atomic_load_n(&pp_offload_process->hsa_session, __ATOMIC_RELAXED);
 }
 
 static int ask_frequency(uint64_t *hertz) {
@@ -55,14 +69,44 @@ static struct pp_device *device_of(uint64_t agent) {
   return device;
 }
 
-/* The device that owns some memory, or null for the host. */
-static struct pp_device *owner_of(int64_t pointer) {
+struct side {
+  struct pp_device *device; /* null for the host */
+  const void *readable;     /* null unless the host is sure to be able to read all of it */
+};
+
+/* Locked memory has another address for the host. Memory that is shared between processes or with
+ * graphics is its owner's. A blocking copy that succeeded vouches for memory that HSA does not
+ * know.
+ */
+static struct side side_of(int64_t pointer, int64_t bytes, bool vouched) {
   struct pp_hsa_pointer facts = {.size = sizeof facts};
+  if (hsa.hsa_amd_pointer_info(pp_pointer(pointer), &facts, NULL, NULL, NULL))
+    return (struct side){0};
+  if (facts.type == PP_HSA_EXT_POINTER_TYPE_UNKNOWN)
+    return (struct side){.readable = vouched ? pp_pointer(pointer) : NULL};
   int type = PP_HSA_DEVICE_TYPE_CPU;
-  if (hsa.hsa_amd_pointer_info(pp_pointer(pointer), &facts, NULL, NULL, NULL) == 0 &&
-      facts.type == PP_HSA_EXT_POINTER_TYPE_HSA)
-    hsa.hsa_agent_get_info(facts.owner, PP_HSA_AGENT_INFO_DEVICE, &type);
-  return type == PP_HSA_DEVICE_TYPE_CPU ? NULL : device_of(facts.owner);
+  if (facts.type != PP_HSA_EXT_POINTER_TYPE_LOCKED &&
+      hsa.hsa_agent_get_info(facts.owner, PP_HSA_AGENT_INFO_DEVICE, &type))
+    return (struct side){0};
+  if (type != PP_HSA_DEVICE_TYPE_CPU)
+    return (struct side){.device = device_of(facts.owner)};
+  uint64_t offset = (uint64_t)pointer - facts.agent_base;
+  bool inside = facts.host_base && offset < facts.bytes && (uint64_t)bytes <= facts.bytes - offset;
+  return (struct side){.readable = inside ? pp_pointer((int64_t)(facts.host_base + offset)) : NULL};
+}
+
+/* `ready` is false if the source may be still to be written. */
+static struct route route_of(int64_t to, int64_t from, int64_t bytes, bool vouched, bool ready) {
+  struct side target = side_of(to, bytes, vouched);
+  struct side source = side_of(from, bytes, vouched);
+  struct route route = {.device = target.device ? target.device : source.device,
+                        .activity = !target.device == !source.device ? PP_WITHIN
+                                    : target.device                  ? PP_SEND
+                                                                     : PP_RECEIVE,
+                        .destination = target.readable};
+  route.repeats = route.activity == PP_SEND && ready &&
+                  pp_upload_repeats(route.device, source.readable, bytes, (uint64_t)to);
+  return route;
 }
 
 static uint64_t read_timestamp(void) {
@@ -109,7 +153,7 @@ static void settle(uint64_t signal) {
 /* Takes a reserved offload. A signal that serves several holds only the last stamps, so none of
  * them is timed. */
 static void follow(struct pp_offload *offload, struct submission submission, uint64_t timestamp) {
-  static const struct pp_timer timer = {poll};
+  static const struct pp_timer timer = {.poll = poll};
   bool shared = submission.signal && pp_pending_count(lane_of(submission.signal), 0);
   if (shared)
     pp_pending_abandon(lane_of(submission.signal));
@@ -165,7 +209,7 @@ static void before_store(const struct pp_hooked_call *call) {
   *scratch = (struct scratch){0};
   if (!call->thread)
     return;
-  if (!pp_note_get(PP_HSA_DOORBELL, signal, &bell, sizeof bell)) {
+  if (!pp_note_get(PP_HSA_DOORBELL, signal, &bell, sizeof bell) || bell.session != session()) {
     settle(signal);
     return;
   }
@@ -216,30 +260,32 @@ static void after_store(const struct pp_hooked_call *call) {
     pp_offload_charge(call);
 }
 
-static void submit_copy(struct pp_offload *offload, const struct pp_hooked_call *call, int64_t to,
-                        int64_t from, int64_t bytes, bool arrived) {
-  struct pp_device *target = owner_of(to);
-  struct pp_device *source = owner_of(from);
-  enum pp_activity activity = !target == !source ? PP_WITHIN : target ? PP_SEND : PP_RECEIVE;
-  pp_offload_from_call(offload, PP_HSA, call, activity, target || source ? bytes : PP_ABSENT);
-  offload->device = target ? target : source;
-  if (activity == PP_SEND)
-    pp_note_upload(offload, pp_pointer(from), bytes, (uint64_t)to);
-  else if (activity == PP_RECEIVE)
-    pp_note_download(offload, pp_pointer(to), bytes, (uint64_t)from, arrived);
+static void submit_copy(struct pp_offload *offload, const struct pp_hooked_call *call,
+                        struct route route, int64_t from, int64_t bytes, bool arrived) {
+  pp_offload_from_call(offload, PP_HSA, call, route.activity, route.device ? bytes : PP_ABSENT);
+  offload->device = route.device;
+  if (route.repeats)
+    pp_count_repeat(offload, bytes);
+  else if (route.activity == PP_RECEIVE)
+    pp_note_download(offload, route.destination, bytes, (uint64_t)from, arrived);
   pp_offload_split(offload, NULL);
   pp_offload_submit(call->thread, offload);
 }
 
+/* A handler of the signal may free both ends before the call has returned. */
 static void before_async_copy(const struct pp_hooked_call *call) {
-  enum { SIGNAL = 7 };
+  enum { TO = 0, FROM = 2, SIZE = 4, DEPENDENCIES = 5, SIGNAL = 7 };
+  const int64_t *args = call->call->args;
   struct scratch *scratch = (struct scratch *)call->scratch;
-  *scratch = (struct scratch){0};
-  if (!call->thread || !call->id || !pp_device_times())
+  *scratch = (struct scratch){.route.activity = PP_WITHIN};
+  if (!call->thread || !call->id)
+    return;
+  scratch->route = route_of(args[TO], args[FROM], args[SIZE], false, !args[DEPENDENCIES]);
+  if (!pp_device_times())
     return;
   if (!__atomic_exchange_n(&pp_offload_process->times_hsa_copies, true, __ATOMIC_RELAXED))
     hsa.hsa_amd_profiling_async_copy_enable(true);
-  scratch->copy = read_submission((uint64_t)call->call->args[SIGNAL], 0);
+  scratch->copy = read_submission((uint64_t)args[SIGNAL], 0);
   scratch->timestamp = read_timestamp();
 }
 
@@ -254,7 +300,7 @@ static void after_async_copy(const struct pp_hooked_call *call) {
   }
   struct pp_offload local;
   struct pp_offload *room = pp_pending_reserve();
-  submit_copy(room ? room : &local, call, args[0], args[2], args[4], false);
+  submit_copy(room ? room : &local, call, scratch->route, args[2], args[4], false);
   if (room)
     follow(room, scratch->copy, scratch->timestamp);
   else
@@ -268,7 +314,8 @@ static void after_copy(const struct pp_hooked_call *call) {
   if (pp_is_recorded(call) && call->call->result) {
     pp_offload_failed(PP_HSA, call, PP_WITHIN);
   } else if (pp_is_recorded(call)) {
-    submit_copy(&offload, call, args[0], args[1], args[2], true);
+    submit_copy(&offload, call, route_of(args[0], args[1], args[2], true, true), args[1], args[2],
+                true);
     pp_offload_complete(&offload, NULL, NULL);
   }
 }
@@ -290,7 +337,9 @@ static void after_new_queue(const struct pp_hooked_call *call) {
   enum { AGENT = 0, QUEUE = 7 };
   if (succeeded(call)) {
     struct pp_hsa_queue *queue = *(struct pp_hsa_queue **)pp_pointer(call->call->args[QUEUE]);
-    struct doorbell bell = {.queue = queue, .device = device_of((uint64_t)call->call->args[AGENT])};
+    struct doorbell bell = {.queue = queue,
+                            .device = device_of((uint64_t)call->call->args[AGENT]),
+                            .session = session()};
     if (pp_device_times())
       hsa.hsa_amd_profiling_set_profiler_enabled(queue, 1);
     pp_note_put(PP_HSA_DOORBELL, queue->doorbell_signal, &bell, sizeof bell);
@@ -321,8 +370,11 @@ static void after_wait_for_any(const struct pp_hooked_call *call) {
   const uint64_t *signals = pp_pointer(call->call->args[1]);
   uint32_t which = (uint32_t)call->call->result;
   struct pp_wait wait = pp_wait_of(call);
-  if (call->thread && !call->unwinding && which < (uint32_t)call->call->args[0])
+  if (!call->thread || call->unwinding)
+    return;
+  if (which < (uint32_t)call->call->args[0])
     collect(signals[which], call->id ? &wait : NULL);
+  pp_wait_end(&wait);
 }
 
 /* A packet names its kernel only by the address that this query gave. */
@@ -343,9 +395,23 @@ static void after_symbol_query(const struct pp_hooked_call *call) {
   pp_note_put(PP_HSA_KERNEL, *(const uint64_t *)pp_pointer(args[2]), &text, sizeof text);
 }
 
+static void after_init(const struct pp_hooked_call *call) {
+  if (!call->unwinding && !call->call->result)
+    __atomic_fetch_add(&pp_offload_process->hsa_users, 1, __ATOMIC_RELAXED);
+  after_host_call(call);
+}
+
+/* The runtime ends, with all its queues and signals, when its last user has left. */
 static void after_shut_down(const struct pp_hooked_call *call) {
-  (void)call;
-  PP_PUBLISH(pp_offload_process->times_hsa_copies, false);
+  struct pp_offload_process *process = pp_offload_process;
+  if (!succeeded(call))
+    return;
+  PP_PUBLISH(process->times_hsa_copies, false);
+  if (__atomic_load_n(&process->hsa_users, __ATOMIC_RELAXED) &&
+      __atomic_sub_fetch(&process->hsa_users, 1, __ATOMIC_RELAXED))
+    return;
+  __atomic_fetch_add(&process->hsa_session, 1, __ATOMIC_RELAXED);
+  pp_pending_abandon((struct pp_lanes){.backend = PP_HSA});
 }
 
 static const struct call {
@@ -354,7 +420,7 @@ static const struct call {
   void (*after)(const struct pp_hooked_call *);
   enum pp_activity activity;
 } calls[] = {
-    {"hsa_init", NULL, after_host_call, PP_INITIALISE},
+    {"hsa_init", NULL, after_init, PP_INITIALISE},
     {"hsa_shut_down", NULL, after_shut_down, 0},
     {"hsa_queue_create", NULL, after_new_queue, PP_ACQUIRE},
     {"hsa_queue_destroy", before_queue_ends, NULL, 0},

@@ -16,7 +16,8 @@
   X(HSA_EXECUTABLE_SYMBOL_INFO_NAME_LENGTH, 1)                                                     \
   X(HSA_EXECUTABLE_SYMBOL_INFO_NAME, 2)                                                            \
   X(HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, 22)                                                  \
-  X(HSA_EXT_POINTER_TYPE_HSA, 1)
+  X(HSA_EXT_POINTER_TYPE_UNKNOWN, 0)                                                               \
+  X(HSA_EXT_POINTER_TYPE_LOCKED, 2)
 
 #define PP_HSA_FUNCTIONS(X)                                                                        \
   X(hsa_system_get_info, int, (int, void *))                                                       \
@@ -52,7 +53,7 @@ struct pp_hsa_queue {
 /* The start of hsa_amd_pointer_info_t. */
 struct pp_hsa_pointer {
   uint32_t size, type;
-  uint64_t bases_size_and_data[4];
+  uint64_t agent_base, host_base, bytes, user_data;
   uint64_t owner;
 };
 

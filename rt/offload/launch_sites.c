@@ -60,7 +60,8 @@ void pp_launch_name(const struct pp_hooked_call *call, struct pp_launch *launch)
   struct pp_site_name name = *pp_site_name(push ? push : stub);
   name.name = pp_site_name(launch->kernel)->name;
   name.kind = PROFPASS_KIND_OFFLOAD;
-  launch->site = pp_intern_site(&name);
+  if (!pp_is_filtered(name.name, name.name, name.file))
+    launch->site = pp_intern_site(&name);
   pp_note_put(PP_LAUNCH_SITE, pair, launch, sizeof *launch);
 }
 

@@ -122,7 +122,8 @@ extern struct pp_offload_settings pp_offload_settings;
 struct pp_offload_process {
   bool locked;
   bool reading_packets, times_hsa_copies;
-  uint32_t epoch; /* counts resets */
+  uint32_t hsa_users, hsa_session; /* its unmatched starts, and how often it has shut down */
+  uint32_t epoch;                  /* counts resets */
   int64_t offloads;
   struct pp_device *devices;
   unsigned device_count;
@@ -192,6 +193,8 @@ static inline struct pp_wait pp_wait_of(const struct pp_hooked_call *call) {
 /* devices.c */
 
 struct pp_device *pp_device_find(enum pp_backend backend, uint64_t handle);
+/* The one after `device`, or the first if that is null. */
+struct pp_device *pp_device_next(enum pp_backend backend, const struct pp_device *device);
 /* An absent `number` is the next of that back end. Null past a limit. */
 struct pp_device *pp_device_add(enum pp_backend backend, uint64_t handle, int64_t number,
                                 const char *name);
@@ -213,6 +216,10 @@ bool pp_device_place(struct pp_device *device, const struct pp_stamps *stamps,
 bool pp_repeats_start(void);
 bool pp_repeats_watch(int64_t size);
 void pp_note_upload(struct pp_offload *offload, const void *host, int64_t size, uint64_t target);
+/* Its two halves, for a source that may be gone by the time the call returns. */
+bool pp_upload_repeats(const struct pp_device *device, const void *host, int64_t size,
+                       uint64_t target);
+void pp_count_repeat(struct pp_offload *offload, int64_t size);
 /* `arrived` is false for a copy that is still under way. */
 void pp_note_download(const struct pp_offload *offload, const void *host, int64_t size,
                       uint64_t target, bool arrived);

@@ -200,7 +200,7 @@ static void describe_command(struct pp_offload *offload, const struct pp_hooked_
 }
 
 static void record_command(const struct pp_hooked_call *call, struct pp_offload *room) {
-  static const struct pp_timer timer = {poll};
+  static const struct pp_timer timer = {.poll = poll};
   const struct call *row = call->data;
   const int64_t *args = call->call->args;
   void *queue = pp_pointer(args[0]);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 enum { BUCKETS = 64, MOST_PENDING = 1 << 16, BLOCK = 64 };
+/* Two patiences that leave nothing behind. */
+enum { ABANDON = 0, GIVE_UP = -1 };
 
 /* Any thread may append. Only the one that has set `taken` removes, so it can walk the list and
  * call the vendor without the lock. */
@@ -89,7 +91,7 @@ static void remove_after(unsigned index, struct pp_offload *before, struct pp_of
   pp_offload_unlock();
 }
 
-/* A patience of 0 abandons. A bucket that another thread is emptying is left to it. */
+/* A bucket that another thread is emptying is left to it. */
 static void sweep_bucket(unsigned index, const struct pp_lanes *which, int patience,
                          struct pp_wait *wait) {
   struct bucket *bucket = &pending->buckets[index];
@@ -111,6 +113,10 @@ static void sweep_bucket(unsigned index, const struct pp_lanes *which, int patie
       progress = PP_RUNNING;
     else if (patience)
       progress = offload->timer->poll(offload, &stamps);
+    if (progress == PP_RUNNING && patience == GIVE_UP) {
+      offload->timer->give_up(offload);
+      progress = PP_UNTIMED;
+    }
     if (progress != PP_RUNNING) {
       pp_offload_complete(offload, progress == PP_TIMED ? &stamps : NULL, wait);
       remove_after(index, before, offload);
@@ -136,7 +142,11 @@ void pp_pending_collect(struct pp_lanes which, enum pp_patience patience, struct
 }
 
 void pp_pending_abandon(struct pp_lanes which) {
-  sweep(&which, 0, NULL);
+  sweep(&which, ABANDON, NULL);
+}
+
+void pp_pending_give_up(struct pp_lanes which) {
+  sweep(&which, GIVE_UP, NULL);
 }
 
 unsigned pp_pending_count(struct pp_lanes which, uint64_t word) {

@@ -14,6 +14,8 @@ enum pp_progress {
 struct pp_timer {
   /* Unless the offload is still running, this also frees what its `words` hold. */
   enum pp_progress (*poll)(struct pp_offload *offload, struct pp_stamps *stamps);
+  /* Frees them although it is still running. Only pp_pending_give_up needs it. */
+  void (*give_up)(struct pp_offload *offload);
 };
 
 /* Which pending offloads are meant. A `lane` of 0 and a null `device` stand for any. */
@@ -34,6 +36,8 @@ void pp_pending_cancel(struct pp_offload *offload);
 void pp_pending_add(struct pp_offload *offload);
 /* Completes those that are done. `wait` may be null. */
 void pp_pending_collect(struct pp_lanes which, enum pp_patience patience, struct pp_wait *wait);
+/* Completes them all: those that are done with their times, and the rest without. */
+void pp_pending_give_up(struct pp_lanes which);
 /* Completes them all with no device times, and without a call to the vendor. */
 void pp_pending_abandon(struct pp_lanes which);
 /* How many there are, or how many have `word` as their first, if that is not 0. */

@@ -140,6 +140,20 @@ void pp_visit_end(const struct pp_visit *visit) {
   set_float_flags(visit->float_flags);
 }
 
+struct pp_device *pp_stream_device(const struct pp_visit *visit, void *stream) {
+  void *context = NULL;
+  uint64_t handle = 0;
+  if ((uintptr_t)stream <= PP_STREAM_PER_THREAD)
+    return visit->device;
+  if (visit->backend == PP_HIP && hip.hipGetStreamDeviceId)
+    handle = (uint64_t)hip.hipGetStreamDeviceId(stream);
+  else if (visit->backend == PP_HIP || !cuda.cuStreamGetCtx || !cuda.cuCtxGetId ||
+           cuda.cuStreamGetCtx(stream, &context) || cuda.cuCtxGetId(context, &handle))
+    return visit->device;
+  struct pp_device *device = pp_device_find(visit->backend, handle);
+  return device ? device : visit->device;
+}
+
 enum pp_capture pp_stream_capture(const struct pp_visit *visit, void *stream) {
   int (*ask)(void *, int *) = EITHER(visit->backend, cuStreamIsCapturing, hipStreamIsCapturing);
   int status = 0;
@@ -274,11 +288,15 @@ static enum pp_progress poll(struct pp_offload *offload, struct pp_stamps *stamp
   return PP_TIMED;
 }
 
-const struct pp_timer pp_stream_timer = {poll};
+static void give_up(struct pp_offload *offload) {
+  recycle(offload->device, pp_pointer((int64_t)offload->words[0]));
+  recycle(offload->device, pp_pointer((int64_t)offload->words[1]));
+}
 
-void pp_stream_forget(const struct pp_visit *visit) {
-  struct pp_device *device = visit->device;
-  pp_pending_abandon((struct pp_lanes){visit->backend, 0, device});
+const struct pp_timer pp_stream_timer = {poll, give_up};
+
+void pp_stream_forget(struct pp_device *device) {
+  pp_pending_abandon((struct pp_lanes){device->backend, 0, device});
   pp_offload_lock();
   device->spare_count = device->busy.count = 0;
   device->reference = NULL;

@@ -19,6 +19,7 @@ enum form {
   RECORD_EVENT,
   CONFIGURE,
   REGISTER,
+  LEAVE_STREAM,
   RESET,
   RELEASE
 };
@@ -258,21 +259,26 @@ static void before_host_call(const struct pp_hooked_call *call) {
   *(struct scratch *)call->scratch = (struct scratch){.capture = PP_EXECUTES};
 }
 
+/* The work that a wait for the call's stream, or for an event in it, may have waited for. */
+static struct pp_lanes lanes_before(const struct pp_hooked_call *call,
+                                    const struct pp_visit *visit) {
+  void *stream = ((const struct binding *)call->data)->row->stream ? stream_of(call) : NULL;
+  const struct pp_device *device = pp_stream_device(visit, stream);
+  return (struct pp_lanes){visit->backend, is_legacy(stream) ? 0 : lane_of(call, device), device};
+}
+
 static void after_wait(const struct pp_hooked_call *call) {
   const struct binding *binding = call->data;
   struct pp_visit visit;
   if (!succeeded(call) || !pp_visit_begin(&visit, binding->backend))
     return;
-  struct pp_wait storage = pp_wait_of(call);
-  struct pp_wait *wait = call->id ? &storage : NULL;
-  uint64_t lane = 0;
+  struct pp_wait wait = pp_wait_of(call);
+  struct pp_lanes lanes = lanes_before(call, &visit);
   if (binding->row->form == AWAIT_EVENT)
-    pp_note_get(PP_STREAM_EVENT, (uint64_t)call->call->args[0], &lane, sizeof lane);
-  else if (binding->row->stream && !is_legacy(stream_of(call)))
-    lane = lane_of(call, visit.device);
-  pp_pending_collect((struct pp_lanes){visit.backend, lane, visit.device}, PP_SEARCH, wait);
+    pp_note_get(PP_STREAM_EVENT, (uint64_t)call->call->args[0], &lanes, sizeof lanes);
+  pp_pending_collect(lanes, PP_SEARCH, call->id ? &wait : NULL);
   pp_visit_end(&visit);
-  pp_wait_end(&storage);
+  pp_wait_end(&wait);
   pp_offload_charge(call);
 }
 
@@ -281,9 +287,25 @@ static void after_event(const struct pp_hooked_call *call) {
   if (!succeeded(call) || !pp_device_times() ||
       !pp_visit_begin(&visit, ((const struct binding *)call->data)->backend))
     return;
-  uint64_t lane = is_legacy(stream_of(call)) ? 0 : lane_of(call, visit.device);
-  pp_note_put(PP_STREAM_EVENT, (uint64_t)call->call->args[0], &lane, sizeof lane);
+  struct pp_lanes lanes = lanes_before(call, &visit);
+  pp_note_put(PP_STREAM_EVENT, (uint64_t)call->call->args[0], &lanes, sizeof lanes);
   pp_visit_end(&visit);
+}
+
+/* HIP's query of an event goes back to the stream that it was recorded in. That spoils a capture
+ * which has begun there since, and reads freed memory if the stream has been destroyed. */
+static void before_leaving_stream(const struct pp_hooked_call *call) {
+  struct pp_visit visit;
+  if (!call->thread || is_legacy(stream_of(call)))
+    return;
+  if (pp_visit_begin(&visit, PP_HIP)) {
+    for (struct pp_device *device = NULL; (device = pp_device_next(PP_HIP, device));)
+      pp_pending_give_up((struct pp_lanes){PP_HIP, lane_of(call, device), device});
+    pp_visit_end(&visit);
+    return;
+  }
+  for (struct pp_device *device = NULL; (device = pp_device_next(PP_HIP, device));)
+    pp_pending_abandon((struct pp_lanes){PP_HIP, lane_of(call, device), device});
 }
 
 typedef int registrar(void *, const void *, char *, const char *, int, void *, void *, void *,
@@ -301,15 +323,23 @@ static int register_kernel(struct profpass_site *site, void *frame, registrar *c
                 warp_size);
 }
 
+/* A reset often follows an error. While that is unread, HIP cannot be asked which device is meant.
+ */
 static void before_ending(const struct pp_hooked_call *call) {
   const struct binding *binding = call->data;
+  bool resets = binding->row->form == RESET;
   struct pp_visit visit;
-  if (!call->thread || !pp_visit_begin(&visit, binding->backend))
+  if (!call->thread)
     return;
-  pp_pending_collect((struct pp_lanes){visit.backend, 0, visit.device}, PP_EXHAUST, NULL);
-  if (binding->row->form == RESET)
-    pp_stream_forget(&visit);
-  pp_visit_end(&visit);
+  if (pp_visit_begin(&visit, binding->backend)) {
+    pp_pending_collect((struct pp_lanes){visit.backend, 0, visit.device}, PP_EXHAUST, NULL);
+    if (resets)
+      pp_stream_forget(visit.device);
+    pp_visit_end(&visit);
+  } else if (resets && binding->backend == PP_HIP) {
+    for (struct pp_device *device = NULL; (device = pp_device_next(PP_HIP, device));)
+      pp_stream_forget(device);
+  }
 }
 
 static const struct call *find_row(const char *op) {
@@ -330,6 +360,8 @@ static struct pp_hook hook_for(enum form form) {
     return (struct pp_hook){.after = after_event};
   case CONFIGURE:
     return (struct pp_hook){.after = pp_launch_configured};
+  case LEAVE_STREAM:
+    return (struct pp_hook){.before = before_leaving_stream};
   case RESET:
   case RELEASE:
     return (struct pp_hook){.before = before_ending};

@@ -17,6 +17,9 @@ struct pp_visit {
 bool pp_visit_begin(struct pp_visit *visit, enum pp_backend backend);
 void pp_visit_end(const struct pp_visit *visit);
 
+/* A stream may be waited for while another device is current. */
+struct pp_device *pp_stream_device(const struct pp_visit *visit, void *stream);
+
 enum pp_capture { PP_EXECUTES, PP_CAPTURES, PP_CANNOT_TELL };
 enum pp_capture pp_stream_capture(const struct pp_visit *visit, void *stream);
 
@@ -31,11 +34,11 @@ uint32_t pp_function_name(const struct pp_visit *visit, void *function);
 void *pp_stream_mark(const struct pp_visit *visit, void *stream);
 /* Keeps an event for the next mark. It calls no vendor, so the program's last error stays. */
 void pp_stream_unmark(struct pp_device *device, void *event);
-/* For an offload whose first two words are the marks before and after it. Use it within a visit to
- * the offload's device. */
+/* For an offload whose first two words are the marks before and after it. Use it within a visit,
+ * while the offload's device is known to be alive. */
 extern const struct pp_timer pp_stream_timer;
 
-/* Drops the events of a device that is about to be reset. */
-void pp_stream_forget(const struct pp_visit *visit);
+/* Drops the events of a device that is about to be reset. It calls no vendor. */
+void pp_stream_forget(struct pp_device *device);
 
 #endif

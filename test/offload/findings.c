@@ -10,9 +10,10 @@
 // RUN: %expect fixed.json 'not findings(id="repeated-transfers")' 'offload.bytes_to_device == 2**23'
 //
 // RUN: %clang22 -O2 -g %plugin -I%include %s -o app -lOpenCL
-// RUN: for case in same fresh; do PROFPASS_OUT=$case.json ./app $case; done
+// RUN: for case in same fresh one-byte; do PROFPASS_OUT=$case.json ./app $case; done
 // RUN: %expect same.json 'findings[0].id == "repeated-transfers"' 'offload_lines[0].repeats == 39'
 // RUN: %expect fresh.json 'not findings' 'offload.bytes_to_device == 40 * 2**22'
+// RUN: %expect one-byte.json 'not findings' 'offload_lines[0].repeats == 1'
 
 #include "Inputs/opencl.h"
 #include <profpass.h>
@@ -29,6 +30,9 @@ int main(int argc, char **argv) {
   // Streaming new data through one buffer is no fault.
   for (int i = 0; i < 40; i++) {
     memset(host, strcmp(argv[1], "fresh") == 0 ? i : 0, sizeof host);
+    // No sample covers this byte.
+    if (strcmp(argv[1], "one-byte") == 0)
+      host[100] = (char)i;
     OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof host, host, 0, NULL, NULL));
   }
   return 0;

@@ -12,6 +12,13 @@
 // RUN:   'offload_devices[0].frequency_hz == 10**8' 'offload_devices[0].name == "gfx000"' \
 // RUN:   'all(o.device_start_unix_ns - o.start_unix_ns == o.queued_ns for o in offloads if "queued_ns" in o)'
 //
+// RUN: PROFPASS_OUT=memory.json ./app memory
+// RUN: %expect memory.json 'offload.bytes_to_device == 2 * 8192' 'offload.untimed == 0' \
+// RUN:   'sum(l.get("bytes_within", 0) for l in offload_lines) == 8192' 'offload.kernels == 0' \
+// RUN:   'sum(l.get("repeats", 0) for l in offload_lines) == 1' \
+// RUN:   'sum(w.wait_ns for w in offload_waits) == 3 * (2000 + 81920)' \
+// RUN:   '[w.offloads for w in offload_waits if "awaited" not in w] == [1]'
+//
 // RUN: for problem in zero fails; do
 // RUN:   MOCK_FREQUENCY=$problem PROFPASS_OUT=$problem.json ./app 2>&1 | FileCheck %s
 // RUN:   %expect $problem.json 'offload.kernels == 6' '"device_ns" not in offload'
@@ -54,8 +61,32 @@ static void await(hsa_signal_t signal) {
   hsa_signal_wait_scacquire(signal, HSA_SIGNAL_CONDITION_LT, 1, UINT64_MAX, HSA_WAIT_STATE_BLOCKED);
 }
 
-int main(void) {
-  const hsa_agent_t cpu = {1}, gpu = {2};
+static const hsa_agent_t cpu = {1}, gpu = {2};
+
+// Copies from addresses that the host cannot read; then the runtime starts afresh.
+static int other_memory(void *data, hsa_signal_t idle, hsa_signal_t done) {
+  static char host[8192];
+  void *sources[3];
+  hsa_signal_t signals[] = {idle, done};
+  hsa_signal_condition_t conditions[] = {HSA_SIGNAL_CONDITION_LT, HSA_SIGNAL_CONDITION_LT};
+  hsa_signal_value_t values[] = {1, 1};
+  hsa_amd_ipc_memory_attach(&(hsa_amd_ipc_memory_t){0}, sizeof host, 0, NULL, &sources[0]);
+  hsa_amd_memory_lock(host, sizeof host, NULL, 0, &sources[1]);
+  sources[2] = sources[1];
+  for (int i = 0; i < 3; i++) {
+    hsa_signal_store_screlease(done, 1);
+    hsa_amd_memory_async_copy(data, gpu, sources[i], gpu, sizeof host, 0, NULL, done);
+    hsa_amd_signal_wait_any(2, signals, conditions, values, UINT64_MAX, 0, NULL);
+  }
+  hsa_amd_signal_wait_any(1, signals, conditions, values, 0, 0, NULL);
+  hsa_shut_down();
+  hsa_init();
+  hsa_signal_create(1, 0, NULL, &done);
+  hsa_signal_store_screlease(done, 1);
+  return 0;
+}
+
+int main(int argc, char **argv) {
   static char host[1000];
   hsa_signal_t done, unawaited;
   void *data;
@@ -67,6 +98,8 @@ int main(void) {
   hsa_memory_allocate((hsa_region_t){1}, sizeof host, &data);
   hsa_signal_create(1, 0, NULL, &done);
   hsa_signal_create(1, 0, NULL, &unawaited);
+  if (argc > 1)
+    return other_memory(data, unawaited, done);
   hsa_amd_memory_async_copy(data, gpu, host, cpu, sizeof host, 0, NULL, done);
   await(done);
 

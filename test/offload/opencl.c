@@ -19,6 +19,10 @@
 // RUN:   'sorted(sites[w.site].name for w in offload_waits(kernel="grind")) == ["clEnqueueReadBuffer", "clFinish"]' \
 // RUN:   'all(0 < w.wait_ns <= sites[w.site].total_ns for w in offload_waits(kernel="grind"))'
 //
+// RUN: PROFPASS_OUT=svm.json ./app svm
+// RUN: %expect svm.json 'offload.bytes_to_device == 512' 'offload.bytes_from_device == 512' \
+// RUN:   'sum(l.get("bytes_within", 0) for l in offload_lines) == 4096 + 1000' 'offload.failed == 0'
+//
 // A clock of half the frequency doubles the times. It is asked for once, by whichever thread.
 // RUN: PROFPASS_OUT=slow.json ./app 500000000 > out.txt
 // RUN: %expect slow.json 'offload.device_ns == 2 * printed("out.txt").device_ns' \
@@ -78,8 +82,17 @@ static void own_events(void) {
   printf("device_ns=%lu compute_ns=%lu queued_ns=%lu\n", all, compute, queued);
 }
 
+// A thread that merely lacks a CPU is not asleep.
+static int main_sleeps(void) {
+  char text[256] = "";
+  FILE *file = fopen("/proc/self/stat", "r");
+  CHECK(file && fgets(text, sizeof text, file) && fclose(file) == 0);
+  return strstr(text, ") S ") != NULL;
+}
+
 static void *open_gate(void *gate) {
-  usleep(200000);
+  for (int asleep = 0; asleep < 10; asleep = main_sleeps() ? asleep + 1 : 0)
+    usleep(10000);
   OK(clSetUserEventStatus(gate, CL_COMPLETE));
   return NULL;
 }
@@ -126,6 +139,17 @@ static void plain(void) {
   OK(finish(queue));
 }
 
+static void svm(void) {
+  cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+  void *memory = clSVMAlloc(context, CL_MEM_READ_WRITE, 4096, 0);
+  OK(clEnqueueSVMMemFill(queue, memory, host, 4, 4096, 0, NULL, NULL));
+  OK(clEnqueueSVMMemcpy(queue, CL_TRUE, memory, host, 1000, 0, NULL, NULL));
+  OK(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, memory, 512, 0, NULL, NULL));
+  OK(clEnqueueSVMUnmap(queue, memory, 0, NULL, NULL));
+  OK(clFinish(queue));
+  clSVMFree(context, memory);
+}
+
 static void *launch_many(void *queue) {
   for (int i = 0; i < 500; i++) {
     OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL));
@@ -155,6 +179,8 @@ int main(int argc, char **argv) {
   start_opencl();
   if (strcmp(argv[1], "plain") == 0)
     plain();
+  else if (strcmp(argv[1], "svm") == 0)
+    svm();
   else if (strcmp(argv[1], "threads") == 0)
     threads();
   else

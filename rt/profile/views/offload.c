@@ -97,7 +97,7 @@ static void find_repeats(struct pp_report *report, const line_row *line) {
                    openmp ? "Keep it there with a target data region around the loop."
                           : "Copy it once, and keep it on the device.",
                    "%s copies to the device (%s%s%s) sent a buffer that looks unchanged since it "
-                   "last crossed.",
+                   "last crossed, judging by samples.",
                    pp_count(line->repeats), pp_bytes(line->repeated_bytes),
                    pp_has(ns) ? ", about " : "", pp_time(ns));
 }

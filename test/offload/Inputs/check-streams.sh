@@ -27,5 +27,19 @@ PROFPASS_OUT=many.json ./app many
 PROFPASS_OUT=few.json ./app few
 "$@" few.json 'not findings' 'offload.compute_ns == 20 * 200000'
 
+PROFPASS_OUT=shapes.json ./app shapes
+"$@" shapes.json 'offload.bytes_to_device == 300 + 1000' 'offload.untimed == 0' \
+  'offload.bytes_from_device == 800 + 385 + 2000' \
+  'sum(l.get("bytes_within", 0) for l in offload_lines) == 4000 + 3000'
+PROFPASS_OUT=two.json ./app two-devices
+"$@" two.json 'offload.compute_ns == 400000' 'offload_waits(kernel="direct")[0].wait_ns == 90000' \
+  'offload_waits(kernel="tiny")[0].wait_ns == 205000'
+PROFPASS_OUT=endings.json ./app endings
+"$@" endings.json 'offload.kernels == 4' 'offload_lines(kernel="direct")[0].compute_ns == 9000'
+
+echo 'skip physics::scale*' >rules.txt
+PROFPASS_FILTER=rules.txt PROFPASS_OUT=skip.json ./app >out.txt
+"$@" skip.json 'offload.kernels == 2' 'not sites("physics::scale<char>")' 'offload.failed == 1'
+
 PROFPASS_MODE=count PROFPASS_OUT=count.json ./app | diff expected.txt -
 "$@" count.json 'offload.kernels == 5' 'site("physics::scale<char>").calls == 1'

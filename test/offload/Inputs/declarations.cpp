@@ -79,6 +79,9 @@ MEMBER(pp_hsa_packet, completion_signal, hsa_kernel_dispatch_packet_t, completio
 MEMBER(pp_hsa_queue, base_address, hsa_queue_t, base_address)
 MEMBER(pp_hsa_queue, doorbell_signal, hsa_queue_t, doorbell_signal)
 MEMBER(pp_hsa_queue, size, hsa_queue_t, size)
+MEMBER(pp_hsa_pointer, agent_base, hsa_amd_pointer_info_t, agentBaseAddress)
+MEMBER(pp_hsa_pointer, host_base, hsa_amd_pointer_info_t, hostBaseAddress)
+MEMBER(pp_hsa_pointer, bytes, hsa_amd_pointer_info_t, sizeInBytes)
 MEMBER(pp_hsa_pointer, owner, hsa_amd_pointer_info_t, agentOwner)
 
 #else

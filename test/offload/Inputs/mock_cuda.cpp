@@ -40,15 +40,21 @@ cudaError_t __cudaLaunchKernel(void *, dim3 grid, dim3, void **, size_t, cudaStr
   return result(mock::launch(stream, grid.x));
 }
 
+static char contexts[8];
 CUresult cuCtxGetCurrent(CUcontext *context) {
-  *context = reinterpret_cast<CUcontext>(&mock::context);
+  *context = reinterpret_cast<CUcontext>(&contexts[mock::device]);
   return CUDA_SUCCESS;
 }
-CUresult cuCtxGetId(CUcontext, unsigned long long *id) {
-  return *id = mock::context, CUDA_SUCCESS;
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
+  *context = reinterpret_cast<CUcontext>(&contexts[mock::streamOf(stream).owner]);
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
+  *id = mock::context * sizeof contexts + (reinterpret_cast<char *>(context) - contexts);
+  return CUDA_SUCCESS;
 }
 CUresult cuCtxGetDevice(CUdevice *device) {
-  return *device = 3, CUDA_SUCCESS;
+  return *device = mock::device, CUDA_SUCCESS;
 }
 CUresult cuDeviceGetName(char *name, int size, CUdevice) {
   return snprintf(name, size, "mock"), CUDA_SUCCESS;

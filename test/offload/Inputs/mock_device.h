@@ -13,14 +13,18 @@ namespace mock {
 enum { SUCCESS, INVALID_VALUE = 1, INVALID_CONFIGURATION = 9, NOT_READY = 600, CAPTURED = 900 };
 enum { SUBMISSION_NS = 5000, DEVICE_BYTES = 1 << 24, RELAXED = 2 };
 
+inline int device = 3;
+
 struct Stream {
   uint64_t idleAt = 0, graphNs = 0;
-  bool capturing = false;
+  bool capturing = false, destroyed = false;
+  int owner = device;
 };
 
 struct Event {
   uint64_t time;
   unsigned context;
+  const Stream *stream = nullptr;
 };
 
 inline uint64_t now = 1000000;
@@ -78,6 +82,7 @@ inline int record(void *event, void *handle) {
     die("an event went into the program's graph");
   legacyMarks += &streamOf(handle) == &legacy;
   eventOf(event).time = readyAt(streamOf(handle));
+  eventOf(event).stream = &streamOf(handle);
   return SUCCESS;
 }
 

@@ -23,7 +23,10 @@ hipError_t hipPeekAtLastError() {
   return lastError;
 }
 hipError_t hipGetDevice(int *device) {
-  return *device = 3, result(0);
+  return *device = mock::device, result(0);
+}
+int hipGetStreamDeviceId(hipStream_t stream) {
+  return mock::streamOf(stream).owner;
 }
 hipError_t hipRuntimeGetVersion(int *version) {
   return *version = HIP_VERSION, result(0);
@@ -43,10 +46,10 @@ hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned) {
 hipError_t hipEventDestroy(hipEvent_t event) {
   return delete &mock::eventOf(event), result(0);
 }
-hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
-  return result(mock::record(event, stream));
-}
 hipError_t hipEventQuery(hipEvent_t event) {
+  const mock::Stream *stream = mock::eventOf(event).stream;
+  if (stream->capturing || stream->destroyed)
+    mock::die("a query went back to a stream that is capturing or destroyed");
   return result(mock::query(event));
 }
 hipError_t hipEventElapsedTime(float *ms, hipEvent_t start, hipEvent_t stop) {

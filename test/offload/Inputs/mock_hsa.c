@@ -5,8 +5,9 @@
 #include <hsa/hsa_ext_amd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { TICK_NS = 10, PACKETS = 4, GPU = 2 };
+enum { TICK_NS = 10, PACKETS = 4, GPU = 2, DOORBELL = 15, REGION = 8192 };
 
 struct signal {
   hsa_signal_value_t value;
@@ -19,8 +20,10 @@ static bool times_dispatches, times_copies;
 static struct signal signals[16] = {{0}};
 static unsigned signal_count = 1;
 static hsa_kernel_dispatch_packet_t packets[PACKETS];
-static hsa_queue_t queue = {.base_address = packets, .doorbell_signal = {99}, .size = PACKETS};
-static char memory[4096];
+static hsa_queue_t queue = {
+    .base_address = packets, .doorbell_signal = {DOORBELL}, .size = PACKETS};
+static char memory[REGION];
+static char *shared, *locked, *locked_host; /* the host cannot read the first two */
 static const char kernel_name[] = "_Z5triadPd.kd";
 
 uint64_t mock_clock(void) {
@@ -49,6 +52,31 @@ static void run(hsa_signal_t handle, uint64_t ns, bool timed) {
 }
 
 hsa_status_t hsa_init(void) {
+  return HSA_STATUS_SUCCESS;
+}
+
+static char *unreadable(void) {
+  return mmap(NULL, REGION, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* The queue goes, and the next signal gets its doorbell's handle. */
+hsa_status_t hsa_shut_down(void) {
+  queue = (hsa_queue_t){.size = PACKETS};
+  signal_count = DOORBELL;
+  return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t hsa_amd_memory_lock(void *host_ptr, size_t size, hsa_agent_t *agents, int num_agent,
+                                 void **agent_ptr) {
+  locked_host = host_ptr;
+  *agent_ptr = locked = unreadable();
+  return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t hsa_amd_ipc_memory_attach(const hsa_amd_ipc_memory_t *handle, size_t len,
+                                       uint32_t num_agents, const hsa_agent_t *mapping_agents,
+                                       void **mapped_ptr) {
+  *mapped_ptr = shared = unreadable();
   return HSA_STATUS_SUCCESS;
 }
 
@@ -133,6 +161,18 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_con
   return find(signal)->value;
 }
 
+uint32_t hsa_amd_signal_wait_any(uint32_t count, hsa_signal_t *list, hsa_signal_condition_t *conds,
+                                 hsa_signal_value_t *values, uint64_t timeout_hint,
+                                 hsa_wait_state_t wait_hint, hsa_signal_value_t *satisfying_value) {
+  for (uint32_t i = 0; i < count; i++) {
+    if (find(list[i])->busy) {
+      now = find(list[i])->end;
+      return i;
+    }
+  }
+  return UINT32_MAX;
+}
+
 hsa_status_t hsa_memory_allocate(hsa_region_t region, size_t size, void **ptr) {
   *ptr = memory;
   return HSA_STATUS_SUCCESS;
@@ -141,7 +181,13 @@ hsa_status_t hsa_memory_allocate(hsa_region_t region, size_t size, void **ptr) {
 hsa_status_t hsa_amd_pointer_info(const void *ptr, hsa_amd_pointer_info_t *info,
                                   void *(*alloc)(size_t), uint32_t *num_agents_accessible,
                                   hsa_agent_t **accessible) {
-  info->type = ptr == memory ? HSA_EXT_POINTER_TYPE_HSA : HSA_EXT_POINTER_TYPE_UNKNOWN;
+  info->type = ptr == memory   ? HSA_EXT_POINTER_TYPE_HSA
+               : ptr == shared ? HSA_EXT_POINTER_TYPE_IPC
+               : ptr == locked ? HSA_EXT_POINTER_TYPE_LOCKED
+                               : HSA_EXT_POINTER_TYPE_UNKNOWN;
+  info->agentBaseAddress = (void *)ptr;
+  info->hostBaseAddress = ptr == locked ? locked_host : NULL;
+  info->sizeInBytes = REGION;
   info->agentOwner.handle = GPU;
   return HSA_STATUS_SUCCESS;
 }

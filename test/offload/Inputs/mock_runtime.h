@@ -1,5 +1,6 @@
 /* The calls that CUDA's runtime and HIP share. The including file defines API(name), and `result`,
  * which keeps the thread's last error by its vendor's rule. */
+#include <algorithm>
 #include <vector>
 
 struct Configuration {
@@ -7,6 +8,11 @@ struct Configuration {
   API(Stream_t) stream;
 };
 static std::vector<Configuration> configurations;
+
+static API(Error_t) blockingCopy(size_t size) {
+  mock::submit(nullptr, size);
+  return result(mock::await(nullptr));
+}
 
 extern "C" {
 API(Error_t) API(Malloc)(void **pointer, size_t) {
@@ -29,8 +35,53 @@ API(MemcpyAsync)(void *, const void *, size_t size, API(MemcpyKind), API(Stream_
   return result(mock::submit(stream, size));
 }
 API(Error_t) API(Memcpy)(void *, const void *, size_t size, API(MemcpyKind)) {
-  mock::submit(nullptr, size);
-  return result(mock::await(nullptr));
+  return blockingCopy(size);
+}
+API(Error_t)
+API(Memcpy2D)(void *, size_t, const void *, size_t, size_t width, size_t rows, API(MemcpyKind)) {
+  return blockingCopy(width * rows);
+}
+API(Error_t)
+API(Memcpy2DAsync)
+(void *, size_t, const void *, size_t, size_t width, size_t rows, API(MemcpyKind),
+ API(Stream_t) stream) {
+  return result(mock::submit(stream, width * rows));
+}
+API(Error_t) API(Memcpy3DAsync)(const API(Memcpy3DParms) * box, API(Stream_t) stream) {
+  return result(mock::submit(stream, box->extent.width * box->extent.height * box->extent.depth));
+}
+API(Error_t) API(MemcpyToSymbol)(const void *, const void *, size_t size, size_t, API(MemcpyKind)) {
+  return blockingCopy(size);
+}
+API(Error_t)
+API(MemcpyFromSymbolAsync)
+(void *, const void *, size_t size, size_t, API(MemcpyKind), API(Stream_t) stream) {
+  return result(mock::submit(stream, size));
+}
+API(Error_t)
+API(MemcpyPeerAsync)(void *, int, const void *, int, size_t size, API(Stream_t) stream) {
+  return result(mock::submit(stream, size));
+}
+API(Error_t)
+API(Memset2DAsync)(void *, size_t, int, size_t width, size_t rows, API(Stream_t) stream) {
+  return result(mock::submit(stream, width * rows));
+}
+API(Error_t) API(SetDevice)(int device) {
+  return mock::device = device, result(0);
+}
+API(Error_t) API(StreamDestroy)(API(Stream_t) stream) {
+  return mock::streamOf(stream).destroyed = true, result(0);
+}
+API(Error_t) API(EventCreate)(API(Event_t) * event) {
+  *event = reinterpret_cast<API(Event_t)>(new mock::Event{0, mock::context});
+  return result(0);
+}
+API(Error_t) API(EventRecord)(API(Event_t) event, API(Stream_t) stream) {
+  return result(mock::record(event, stream));
+}
+API(Error_t) API(EventSynchronize)(API(Event_t) event) {
+  mock::now = std::max(mock::now, mock::eventOf(event).time);
+  return result(0);
 }
 API(Error_t) API(StreamSynchronize)(API(Stream_t) stream) {
   return result(mock::await(stream));

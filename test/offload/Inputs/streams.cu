@@ -57,6 +57,55 @@ static void errors(char *data, API(Stream_t) stream) {
   printf("then=%d\n", API(GetLastError)());
 }
 
+// Each size is its own, and no pitch or offset is a size.
+static void shapes(char *data, API(Stream_t) stream) {
+  API(Memcpy3DParms) box = {};
+  box.srcPtr.ptr = data;
+  box.dstPtr.ptr = host;
+  box.extent = {5, 7, 11};
+  box.kind = API(MemcpyDefault);
+  (void)API(Memcpy2D)(data, 512, host, 256, 100, 3, API(MemcpyHostToDevice));
+  (void)API(Memcpy2DAsync)(host, 512, data, 256, 200, 4, API(MemcpyDefault), stream);
+  (void)API(Memcpy3DAsync)(&box, stream);
+  (void)API(MemcpyToSymbol)((const void *)host, host, 1000, 16, API(MemcpyDefault));
+  (void)API(MemcpyFromSymbolAsync)(host, (const void *)host, 2000, 16, API(MemcpyDeviceToHost),
+                                   stream);
+  (void)API(MemcpyPeerAsync)(data, 1, data, 3, 4000, stream);
+  (void)API(Memset2DAsync)(data, 512, 9, 50, 60, stream);
+  (void)API(DeviceSynchronize)();
+}
+
+// The waits are for a device that is no longer current.
+static void two_devices(API(Stream_t) first, API(Stream_t) second) {
+  API(Event_t) event;
+  (void)API(EventCreate)(&event);
+  direct<<<100, 1, 0, first>>>();
+  (void)API(EventRecord)(event, first);
+  tiny<<<300, 1, 0, second>>>();
+  (void)API(SetDevice)(1);
+  (void)API(EventSynchronize)(event);
+  (void)API(StreamSynchronize)(second);
+}
+
+// A kernel is still pending when its stream begins a capture, is destroyed, or is reset.
+static void endings(API(Stream_t) first, API(Stream_t) second) {
+  API(Graph_t) graph;
+  API(Event_t) event;
+  (void)API(EventCreate)(&event);
+  tiny<<<100, 1, 0, first>>>();
+  (void)API(StreamBeginCapture)(first, API(StreamCaptureModeRelaxed));
+  (void)API(EventSynchronize)(event);
+  (void)API(StreamEndCapture)(first, &graph);
+  tiny<<<100, 1, 0, second>>>();
+  (void)API(StreamDestroy)(second);
+  (void)API(DeviceSynchronize)();
+  tiny<<<100, 1>>>();
+  tiny<<<0, 1>>>();
+  (void)API(DeviceReset)();
+  direct<<<9, 1>>>();
+  (void)API(DeviceSynchronize)();
+}
+
 int main(int argc, char **argv) {
   (void)profpass_set_clock(mock_clock);
   char *data;
@@ -64,6 +113,12 @@ int main(int argc, char **argv) {
   (void)API(Malloc)((void **)&data, sizeof host);
   (void)API(StreamCreate)(&first);
   (void)API(StreamCreate)(&second);
+  if (argc > 1 && argv[1][0] == 's')
+    return shapes(data, first), 0;
+  if (argc > 1 && argv[1][0] == 't')
+    return two_devices(first, second), 0;
+  if (argc > 1 && argv[1][0] == 'e')
+    return endings(first, second), 0;
   if (argc > 1) {
     bool many = argv[1][0] == 'm';
     for (int i = 0; i < (many ? 2000 : 20); i++)

@@ -14,9 +14,15 @@ struct pp_origin {
 #define PP_ORIGIN(frame)                                                                           \
   ((struct pp_origin){(uintptr_t)__builtin_return_address(0), *(const uintptr_t *)(frame)})
 
-/* Others waited `ticks` for a lock that this claimed thread took at site `id`. Null if nobody
- * listens. */
-extern void (*pp_note_holder)(struct pp_thread *thread, uint32_t id, const void *lock,
-                              struct pp_origin origin, uint64_t ticks) PP_SHARED(pp_note_holder);
+/* The thread is claimed for both. They are null if nobody listens. */
+struct pp_holder_listener {
+  /* A lock that was taken at site `id` is released. Others waited `waited` ticks for it. `held` is
+   * 0 if the hold was not timed. */
+  void (*released)(struct pp_thread *thread, uint32_t id, const void *lock, struct pp_origin origin,
+                   uint64_t waited, uint64_t held);
+  /* The thread may now block for ever, with the lock at `depth` of its held_locks. */
+  void (*kept)(struct pp_thread *thread, uint32_t id, int64_t depth, struct pp_origin origin);
+};
+extern struct pp_holder_listener pp_holders PP_SHARED(pp_holders);
 
 #endif

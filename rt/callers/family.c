@@ -22,7 +22,7 @@ static long count_filters(void) {
 static void start(void) {
   wanted = pp_setting_number("PROFPASS_CALLERS", 1, 1);
   if (wanted && pp_timing())
-    pp_note_holder = pp_callers_holder;
+    pp_holders = (struct pp_holder_listener){pp_callers_released, pp_callers_kept};
   filters_at_start = count_filters();
   Dl_info self;
   if (!dladdr(library_directory, &self) || !strrchr(self.dli_fname, '/'))
@@ -44,7 +44,8 @@ static void slow_call(struct pp_thread *thread, const struct pp_frame *frame, ui
 /* A program that has put itself in a sandbox may be killed for starting a process. */
 static void enrich(struct pp_profile *profile, bool safe) {
   (void)safe;
-  bool allowed = wanted && pp_has_addresses(profile) && count_filters() == filters_at_start;
+  bool allowed = wanted && pp_is_worth_naming(profile, pp_settings.report > 1) &&
+                 count_filters() == filters_at_start;
   pp_name_addresses(profile, allowed ? library_directory : NULL);
 }
 

@@ -17,6 +17,7 @@ enum {
   MOST_STACKS = SEEN_STACKS / 2,
   SHORT_DEPTH = 4,
   MOST_HOLDER_ROWS = 4096, /* in a process */
+  JUDGED_SITES = 32,
   RELEASER_BITS = 1 << 15
 };
 
@@ -24,7 +25,10 @@ struct thread_state {
   struct pp_budget budget;
   struct pp_known_pages known;
   struct pp_raw_stacks_row *passed_over; /* marks the latest site that was sampled */
-  uint32_t releasing_site;               /* the latest holder that proved to be no wrapper */
+  struct judged_site {
+    uint32_t id;
+    bool releases;
+  } judged[JUDGED_SITES]; /* a cache of releases_a_lock */
 };
 
 /* The text of each stack seen, by its hash. Ids outlive fork. Added to under the lock. */
@@ -191,25 +195,59 @@ void pp_callers_opening(struct pp_thread *thread, const struct pp_frame *frame) 
   errno = saved;
 }
 
-void pp_callers_holder(struct pp_thread *thread, uint32_t id, const void *lock,
-                       struct pp_origin origin, uint64_t ticks) {
-  static unsigned rows;
+/* Only a function that returns with its lock held can be a wrapper for taking it. */
+static bool may_wrap_lock(struct pp_thread *thread, uint32_t id, struct pp_origin origin) {
   const struct pp_site_name *site = pp_site_name(id);
   struct thread_state *state = origin.outer ? state_for(thread, site) : NULL;
-  if (!state || state->releasing_site == id)
+  if (!state)
+    return false;
+  struct judged_site *judged = &state->judged[id % JUDGED_SITES];
+  if (judged->id != id)
+    *judged = (struct judged_site){id, releases_a_lock(site)};
+  return !judged->releases;
+}
+
+static uint32_t origin_text(struct pp_origin origin) {
+  struct pp_module module;
+  if (!pp_find_module(origin.inner, &module))
+    return 0;
+  struct pp_stack stack = {.count = 2, .calls = {origin.inner - 1, origin.outer - 1}};
+  stack.hash = pp_hash_word(pp_hash_word(module.key, origin.inner), origin.outer);
+  if (pp_find_module(origin.outer, &module))
+    stack.hash = pp_hash_word(stack.hash, module.key);
+  int saved = errno;
+  uint32_t text = known_text(stack.hash);
+  text = text ? text : add_text(&stack);
+  errno = saved;
+  return text;
+}
+
+void pp_callers_released(struct pp_thread *thread, uint32_t id, const void *lock,
+                         struct pp_origin origin, uint64_t waited, uint64_t held) {
+  static unsigned rows;
+  if (!may_wrap_lock(thread, id, origin))
     return;
-  if (releases_a_lock(site)) {
-    state->releasing_site = id;
-    return;
-  }
-  bool pooled = __atomic_load_n(&rows, __ATOMIC_RELAXED) >= MOST_HOLDER_ROWS;
+  /* Locks that nobody waits for may be without number, and need not be told apart. */
+  bool pooled = !waited || __atomic_load_n(&rows, __ATOMIC_RELAXED) >= MOST_HOLDER_ROWS;
   int64_t hash = (int64_t)(pp_hash_word(pp_hash_word(0, origin.inner), origin.outer) >> 1);
   struct pp_raw_holder_stacks_row *row =
       PP_LIVE_ROW(thread, raw_holder_stacks, id, pooled ? 0 : (intptr_t)lock, hash);
   if (!pp_has(row->addresses) && (void *)row != thread->spare_row) {
-    const uintptr_t calls[] = {origin.inner - 1, origin.outer - 1};
-    row->addresses = pp_intern_addresses(calls, 2);
-    __atomic_fetch_add(&rows, 1, __ATOMIC_RELAXED);
+    row->addresses = origin_text(origin);
+    __atomic_fetch_add(&rows, !pooled, __ATOMIC_RELAXED);
   }
-  pp_add(&row->wait_ns, (int64_t)ticks);
+  if (waited)
+    pp_add(&row->wait_ns, (int64_t)waited);
+  if (held)
+    pp_add(&row->held_ns, (int64_t)held);
+}
+
+void pp_callers_kept(struct pp_thread *thread, uint32_t id, int64_t depth,
+                     struct pp_origin origin) {
+  uint32_t text = may_wrap_lock(thread, id, origin) ? origin_text(origin) : 0;
+  if (!text)
+    return;
+  struct pp_raw_held_stacks_row *row = PP_LIVE_ROW(thread, raw_held_stacks, id, 0, 0, 0, depth);
+  pp_site_record(text);
+  PP_PUBLISH(row->addresses, text);
 }

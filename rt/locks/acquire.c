@@ -75,7 +75,7 @@ static bool try_first(struct acquisition *it) {
   }
   if (!it->can_try || it->busy)
     return false;
-  it->busy = it->operation->try_call(it->attempt->lock) != 0;
+  it->busy = !pp_try_succeeded(it->operation->try_call(it->attempt->lock), it->operation->traits);
   return !it->busy;
 }
 
@@ -88,6 +88,8 @@ static void wait_for_lock(struct acquisition *it) {
   }
   if (!it->can_try && has(it, PP_MUTEX))
     it->busy = pp_mutex_word(lock) & FUTEX_TID_MASK;
+  if (it->operation->role == PP_LOCKS)
+    pp_tell_of_holds(it->locker);
   struct pp_awaited_locks_row *awaited = it->locker->awaited;
   awaited->site = it->id;
   awaited->shared = has(it, PP_READER);

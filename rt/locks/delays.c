@@ -1,6 +1,7 @@
 /* Asks the kernel how long each thread went without a CPU, which cores the process may use, and
  * which of its threads no probe has seen. */
 #include "rt/locks/locks.h"
+#include "rt/locks/quota.h"
 #include "rt/profile/sort.h"
 
 #include <dirent.h>
@@ -11,15 +12,8 @@
 
 /* A thread that lived less is not worth the three system calls. */
 enum { SHORTEST_LIFE_NS = 500000 };
-
-/* Reads digits and the one character after them. Absent if there are none. */
-static int64_t read_number(const char **text) {
-  int64_t number = PP_ABSENT;
-  for (; **text >= '0' && **text <= '9' && number < INT64_MAX / 16; ++*text)
-    number = pp_or_zero(number) * 10 + (**text - '0');
-  *text += **text != 0;
-  return number;
-}
+/* A quota is not felt before its period, usually 100 ms, has nearly passed. */
+enum { SHORTEST_RUN_NS = 50 * 1000 * 1000 };
 
 /* The file holds the time on a CPU, the time in a run queue and the number of turns. A kernel that
  * keeps no such count gives three zeros. */
@@ -30,9 +24,9 @@ static int64_t delay_of(int64_t tid) {
   if (!pp_read_text(path, text, sizeof text))
     return PP_ABSENT;
   const char *at = text;
-  read_number(&at);
-  int64_t delay = read_number(&at);
-  return read_number(&at) > 0 ? delay : PP_ABSENT;
+  pp_read_number(&at);
+  int64_t delay = pp_read_number(&at);
+  return pp_read_number(&at) > 0 ? delay : PP_ABSENT;
 }
 
 void pp_delays_thread_ending(struct pp_thread *thread) {
@@ -64,7 +58,7 @@ static bool count_tasks(struct census *census) {
   for (long size; (size = syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
     for (long at = 0; at < size; at += ((const struct dirent64 *)(entries + at))->d_reclen) {
       const char *name = entries + at + offsetof(struct dirent64, d_name);
-      int64_t tid = read_number(&name);
+      int64_t tid = pp_read_number(&name);
       if (pp_has(tid))
         count_task(census, tid);
     }
@@ -93,6 +87,11 @@ void pp_delays_enrich(struct pp_profile *profile) {
     struct pp_process_cores_row *row = PP_ROW(profile, process_cores, process->rank, process->pid);
     row->cores = CPU_COUNT(&census.cores);
     row->unseen_threads = census.unseen;
+    if (process->wall_ns >= SHORTEST_RUN_NS) {
+      pp_lock();
+      row->quota_millicores = pp_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+      pp_unlock();
+    }
   }
   pp_ranking_free(&census.seen);
 }

@@ -108,11 +108,10 @@ uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint
   uint32_t id = (uint32_t)hold->row->site;
   uint64_t taken = hold->flags & PP_HOLD_TIMED ? hold->start : 0;
   uint64_t waited = awaited ? pp_board_release(lock, id, pp_has(hold->row->shared), taken, now) : 0;
-  /* The hot path keeps no origin. Long holds, which keep others waiting, are all timed. */
-  if (waited && id && (hold->flags & PP_HOLD_TIMED) && pp_note_holder)
-    pp_note_holder(thread, id, lock, hold->origin, waited);
-  if ((hold->flags & PP_HOLD_TIMED) && pp_recording())
-    pp_use_add_hold(thread, hold, now);
+  uint64_t held =
+      (hold->flags & PP_HOLD_TIMED) && pp_recording() ? pp_use_add_hold(thread, hold, now) : 0;
+  if ((waited || held) && id && pp_holders.released)
+    pp_holders.released(thread, id, lock, hold->origin, waited, held);
   remove_hold(locker, hold);
   return id;
 }
@@ -126,6 +125,17 @@ void pp_releasing(const void *lock, int owner, uint64_t now) {
   if (!thread)
     return;
   pp_end_hold(thread, lock, owner, now);
+  pp_thread_release(thread);
+}
+
+void pp_tell_of_holds(struct pp_locker *locker) {
+  struct pp_thread *thread =
+      locker->top > locker->holds && pp_holders.kept ? pp_thread_claim() : NULL;
+  if (!thread)
+    return;
+  for (const struct pp_hold *hold = locker->holds + 1; hold <= locker->top; hold++)
+    if (hold->row->site > 0)
+      pp_holders.kept(thread, (uint32_t)hold->row->site, hold - locker->holds - 1, hold->origin);
   pp_thread_release(thread);
 }
 

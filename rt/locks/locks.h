@@ -29,9 +29,9 @@ struct pp_lock_use {
 /* A place in a thread's stack of held locks. The lock and the site are in the row, for readers. */
 struct pp_hold {
   struct pp_held_locks_row *row; /* null until the stack first gets so deep */
-  uint64_t flags;                /* enum pp_hold_flag; the rest counts only while it is TIMED */
-  struct pp_lock_use *use;
   struct pp_origin origin;
+  uint64_t flags; /* enum pp_hold_flag; the rest counts only while it is TIMED */
+  struct pp_lock_use *use;
   uint64_t start;
   bool is_sample; /* its acquisition was not contended */
   uint64_t skipped,
@@ -118,7 +118,8 @@ bool pp_use_find_context(struct pp_thread *thread, struct pp_lock_use *use);
 /* After an uncontended call that took `ticks`: chooses the next one to time. */
 void pp_use_sampled(struct pp_thread *thread, struct pp_lock_use *use, uint64_t ticks,
                     uint64_t now);
-void pp_use_add_hold(struct pp_thread *thread, const struct pp_hold *hold, uint64_t now);
+/* Returns the time that the hold stands for. */
+uint64_t pp_use_add_hold(struct pp_thread *thread, const struct pp_hold *hold, uint64_t now);
 extern struct pp_lock_use pp_no_use __attribute__((visibility("hidden")));
 
 static inline struct pp_lock_use **pp_use_chain(struct pp_locker *locker, uint32_t id,
@@ -147,6 +148,9 @@ struct pp_hold *pp_push_hold(struct pp_thread *thread, const void *lock, uint32_
  * is 0 if the clock has not been read. */
 uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint64_t now);
 void pp_drop_holds(struct pp_locker *locker);
+/* Before a wait that may never end, says where the locks that the thread keeps were taken. The
+ * thread is not claimed. */
+void pp_tell_of_holds(struct pp_locker *locker);
 /* As pp_end_hold, for a thread that is not claimed. */
 void pp_releasing(const void *lock, int owner, uint64_t now);
 

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <threads.h>
@@ -26,7 +27,7 @@ static struct pp_lock_operation operations[] = {
     ROW("pthread_mutex_timedlock", PP_LOCKS_UNTIL, PP_ERROR_NUMBER, PP_MUTEX, NULL),
     ROW("pthread_mutex_clocklock", PP_LOCKS_UNTIL, PP_ERROR_NUMBER, PP_MUTEX, NULL),
 
-    ROW("pthread_rwlock_rdlock", PP_LOCKS, PP_ERROR_NUMBER, PP_READER | PP_REENTRANT,
+    ROW("pthread_rwlock_rdlock", PP_LOCKS, PP_ERROR_NUMBER, PP_READER | PP_REENTRANT | PP_READ_PATH,
         "pthread_rwlock_tryrdlock"),
     ROW("pthread_rwlock_wrlock", PP_LOCKS, PP_ERROR_NUMBER, PP_REENTRANT,
         "pthread_rwlock_trywrlock"),
@@ -36,9 +37,9 @@ static struct pp_lock_operation operations[] = {
     ROW("pthread_rwlock_timedwrlock", PP_LOCKS_UNTIL, PP_ERROR_NUMBER, 0, NULL),
     ROW("pthread_rwlock_clockrdlock", PP_LOCKS_UNTIL, PP_ERROR_NUMBER, PP_READER, NULL),
     ROW("pthread_rwlock_clockwrlock", PP_LOCKS_UNTIL, PP_ERROR_NUMBER, 0, NULL),
-    ROW("pthread_rwlock_unlock", PP_UNLOCKS, PP_ERROR_NUMBER, 0, NULL),
+    ROW("pthread_rwlock_unlock", PP_UNLOCKS, PP_ERROR_NUMBER, PP_READ_PATH, NULL),
 
-    ROW("pthread_spin_lock", PP_LOCKS, PP_ERROR_NUMBER, 0, "pthread_spin_trylock"),
+    ROW("pthread_spin_lock", PP_LOCKS, PP_ERROR_NUMBER, PP_SPINLOCK, "pthread_spin_trylock"),
     ROW("pthread_spin_trylock", PP_TRIES, PP_ERROR_NUMBER, 0, NULL),
     ROW("pthread_spin_unlock", PP_UNLOCKS, PP_ERROR_NUMBER, 0, NULL),
 
@@ -56,11 +57,12 @@ static struct pp_lock_operation operations[] = {
     CXX_ROWS("std::shared_timed_mutex", "", 0, NULL),
     CXX_ROWS("std::shared_timed_mutex", "_shared", PP_READER, NULL),
 
-    /* OpenMP has no try for a critical section, and its tools would see one on a lock. */
+    /* OpenMP has no try for a critical section. */
     ROW("omp critical", PP_LOCKS, PP_NO_RESULT, PP_CRITICAL, NULL),
     ROW("omp end critical", PP_UNLOCKS, PP_NO_RESULT, PP_CRITICAL, NULL),
-    ROW("omp_set_lock", PP_LOCKS, PP_NO_RESULT, 0, NULL),
-    ROW("omp_set_nest_lock", PP_LOCKS, PP_NO_RESULT, PP_REENTRANT, NULL),
+    ROW("omp_set_lock", PP_LOCKS, PP_NO_RESULT, PP_OPENMP, "omp_test_lock"),
+    ROW("omp_set_nest_lock", PP_LOCKS, PP_NO_RESULT, PP_REENTRANT | PP_OPENMP,
+        "omp_test_nest_lock"),
     ROW("omp_test_lock", PP_TRIES, PP_NONZERO, 0, NULL),
     ROW("omp_test_nest_lock", PP_TRIES, PP_NONZERO, PP_REENTRANT, NULL),
     ROW("omp_unset_lock", PP_UNLOCKS, PP_NO_RESULT, 0, NULL),
@@ -120,7 +122,7 @@ static const void *definition_of(const char *symbol) {
 }
 
 /* Takes and releases one mutex each way, and compares every byte. */
-static bool copy_is_faithful(void) {
+static bool mutex_copy_is_faithful(void) {
   pp_unary_call *lock = (pp_unary_call *)dlsym(libc, "pthread_mutex_lock");
   pp_unary_call *unlock = (pp_unary_call *)dlsym(libc, "pthread_mutex_unlock");
   pthread_mutex_t real = PTHREAD_MUTEX_INITIALIZER;
@@ -131,6 +133,40 @@ static bool copy_is_faithful(void) {
               memcmp(real.__size, copy.__size, sizeof real.__size) == 0;
   return unlock(&real) == 0 && same && pp_mutex_release(&copy) &&
          memcmp(real.__size, copy.__size, sizeof real.__size) == 0;
+}
+
+/* The same for two readers. A writer must leave the mark that keeps the copy away. */
+static bool rwlock_copy_is_faithful(void) {
+  pp_unary_call *read = (pp_unary_call *)dlsym(libc, "pthread_rwlock_rdlock");
+  pp_unary_call *write = (pp_unary_call *)dlsym(libc, "pthread_rwlock_wrlock");
+  pp_unary_call *unlock = (pp_unary_call *)dlsym(libc, "pthread_rwlock_unlock");
+  pthread_rwlock_t real = PTHREAD_RWLOCK_INITIALIZER;
+  pthread_rwlock_t copy = PTHREAD_RWLOCK_INITIALIZER;
+  bool same = read && write && unlock;
+  for (int step = 0; same && step < 4; step++)
+    same = (step < 2 ? read(&real) == 0 && pp_rwlock_add_reader(&copy)
+                     : unlock(&real) == 0 && pp_rwlock_remove_reader(&copy)) &&
+           memcmp(real.__size, copy.__size, sizeof real.__size) == 0;
+  if (!same || write(&real) != 0)
+    return false;
+  same = real.__data.__readers & PP_NOT_ONLY_READERS;
+  return unlock(&real) == 0 && same;
+}
+
+static bool spinlock_copy_is_faithful(void) {
+  pp_unary_call *lock = (pp_unary_call *)dlsym(libc, "pthread_spin_lock");
+  pp_unary_call *try_lock = (pp_unary_call *)dlsym(libc, "pthread_spin_trylock");
+  pp_unary_call *unlock = (pp_unary_call *)dlsym(libc, "pthread_spin_unlock");
+  int word = PP_SPINLOCK_FREE;
+  return lock && try_lock && unlock && try_lock(&word) == 0 && word == PP_SPINLOCK_HELD &&
+         unlock(&word) == 0 && word == PP_SPINLOCK_FREE && lock(&word) == 0 &&
+         word == PP_SPINLOCK_HELD;
+}
+
+static bool copy_is_faithful(unsigned traits) {
+  return traits & PP_MUTEX       ? mutex_copy_is_faithful()
+         : traits & PP_READ_PATH ? rwlock_copy_is_faithful()
+                                 : (traits & PP_SPINLOCK) && spinlock_copy_is_faithful();
 }
 
 /* Valgrind's thread checkers take over glibc's functions at their own addresses. */
@@ -152,11 +188,30 @@ static void look_up(struct pp_lock_operation *operation, const char *symbol) {
   const void *reached = dlsym(RTLD_DEFAULT, underlying);
   if (own && (unlocks || operation->try_call) &&
       (reached == own || definition_of(underlying) == own) && !is_under_thread_checker()) {
-    operation->is_copied = (operation->traits & PP_MUTEX) && copy_is_faithful();
+    operation->is_copied = copy_is_faithful(operation->traits);
     PP_PUBLISH(operation->genuine, dlsym(RTLD_DEFAULT, symbol));
   }
-  /* A failed search must not become the program's error. */
-  dlerror();
+}
+
+static const void *module_of(const void *address) {
+  Dl_info info;
+  return address && dladdr(address, &info) ? info.dli_fbase : NULL;
+}
+
+/* An OpenMP tool would see a test where the program set a lock, so there must be none but ours. */
+static void look_up_openmp(struct pp_lock_operation *operation, const char *symbol) {
+  const void *runtime = module_of(dlsym(RTLD_DEFAULT, "__kmpc_critical"));
+  const void *tool = module_of(dlsym(RTLD_DEFAULT, "ompt_start_tool"));
+  /* In the static runtime, a tool of the program's takes the place of ours. */
+  const void *core = module_of((const void *)pp_enter);
+  bool is_ours = tool == core && core != module_of(operations);
+  const void *try_call = definition_of(operation->try_symbol);
+  if (!runtime || module_of(definition_of(symbol)) != runtime || module_of(try_call) != runtime ||
+      (tool && tool != runtime && !is_ours) || getenv("OMP_TOOL_LIBRARIES") ||
+      dlsym(RTLD_DEFAULT, "__tsan_init"))
+    return;
+  operation->try_call = (pp_unary_call *)try_call;
+  PP_PUBLISH(operation->genuine, dlsym(RTLD_DEFAULT, symbol));
 }
 
 const struct pp_lock_operation *pp_lock_operation_of(const struct profpass_site *site) {
@@ -164,9 +219,13 @@ const struct pp_lock_operation *pp_lock_operation_of(const struct profpass_site 
     struct pp_lock_operation *operation = &operations[i];
     if (strcmp(operation->op, site->op) != 0)
       continue;
-    bool unlocks_mutex = operation->role == PP_UNLOCKS && (operation->traits & PP_MUTEX);
-    if ((operation->try_symbol || unlocks_mutex) && libc && !operation->looked_up)
-      look_up(operation, site->symbol);
+    bool has_copy =
+        operation->role == PP_UNLOCKS && (operation->traits & (PP_MUTEX | PP_READ_PATH));
+    if ((operation->try_symbol || has_copy) && libc && !operation->looked_up) {
+      (operation->traits & PP_OPENMP ? look_up_openmp : look_up)(operation, site->symbol);
+      /* A failed search must not become the program's error. */
+      dlerror();
+    }
     operation->looked_up = true;
     return operation;
   }

@@ -4,6 +4,8 @@
 
 #include "rt/family.h"
 #include "rt/locks/mutex.h"
+#include "rt/locks/rwlock.h"
+#include "rt/locks/spinlock.h"
 
 /* No lock call takes more than four arguments, and each fits a register. */
 typedef long pp_lock_call(void *, void *, void *, void *);
@@ -20,21 +22,29 @@ enum pp_lock_role {
 enum pp_lock_result { PP_ERROR_NUMBER, PP_C11_STATUS, PP_BOOLEAN, PP_NONZERO, PP_NO_RESULT };
 
 enum pp_lock_trait {
-  PP_MUTEX = 1,     /* the lock is a pthread_mutex_t */
-  PP_READER = 2,    /* other shared holders do not keep it waiting */
-  PP_REENTRANT = 4, /* the exclusive holder does not wait for itself */
-  PP_CRITICAL = 8   /* the lock is the third argument */
+  PP_MUTEX = 1,      /* the lock is a pthread_mutex_t */
+  PP_READER = 2,     /* other shared holders do not keep it waiting */
+  PP_REENTRANT = 4,  /* the exclusive holder does not wait for itself */
+  PP_CRITICAL = 8,   /* the lock is the third argument */
+  PP_OPENMP = 16,    /* its try is the OpenMP runtime's */
+  PP_READ_PATH = 32, /* rwlock.h can do its common case */
+  PP_SPINLOCK = 64
 };
+
+static inline bool pp_try_succeeded(int result, unsigned traits) {
+  return traits & PP_OPENMP ? result != 0 : result == 0;
+}
 
 struct pp_lock_operation {
   const char *op;
   uint8_t role, result, traits;
   const char *try_symbol; /* does the same without waiting; null if nothing does */
 
-  /* Set once, if calls of `genuine` reach glibc's own function, so that others may stand in. */
+  /* Set once, if calls of `genuine` reach the library's own function, so that others may stand in.
+   */
   const void *genuine;
   pp_unary_call *try_call;
-  bool is_copied; /* mutex.h has been seen to do exactly what this glibc does */
+  bool is_copied; /* our own code has been seen to do exactly what this glibc does */
   bool looked_up;
 };
 

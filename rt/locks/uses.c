@@ -138,12 +138,12 @@ void pp_use_sampled(struct pp_thread *thread, struct pp_lock_use *use, uint64_t 
     use->row->held_estimated = true;
 }
 
-void pp_use_add_hold(struct pp_thread *thread, const struct pp_hold *hold, uint64_t now) {
+uint64_t pp_use_add_hold(struct pp_thread *thread, const struct pp_hold *hold, uint64_t now) {
   struct pp_lock_use *use = hold->use;
   uint64_t reading = pp_clock.kind == PP_CLOCK_INJECTED ? 0 : pp_clock.floor_ticks / 2;
   /* A hold that began before a reset, or by another core's clock, is left out. */
   if (!pp_has(use->row->acquisitions) || (int64_t)(now - hold->start) < 0)
-    return;
+    return 0;
   uint64_t ticks = now - hold->start > reading ? now - hold->start - reading : 0;
   /* A sample that was interrupted cannot stand for more time than there was. */
   unsigned __int128 others = (unsigned __int128)ticks * hold->skipped;
@@ -154,4 +154,5 @@ void pp_use_add_hold(struct pp_thread *thread, const struct pp_hold *hold, uint6
     use->quiet_at = now + pp_ns_to_ticks(QUIET_NS) + ticks / LONG_HOLD_SHARE;
     use->until = use->period = 0;
   }
+  return ticks + credit;
 }

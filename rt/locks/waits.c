@@ -16,9 +16,8 @@ static void before_condition(const struct pp_hooked_call *hooked) {
   struct pp_locker *locker = hooked->thread ? hooked->thread->family[PROFPASS_FAMILY_LOCKS] : NULL;
   const struct pp_hold *hold = locker ? pp_find_hold(locker, mutex_of(hooked)) : NULL;
   hooked->scratch[HOLD_FLAGS] = hold ? hold->flags : 0;
-  bool timed = hold && (hold->flags & PP_HOLD_TIMED);
-  hooked->scratch[INNER] = timed ? hold->origin.inner : 0;
-  hooked->scratch[OUTER] = timed ? hold->origin.outer : 0;
+  hooked->scratch[INNER] = hold ? hold->origin.inner : 0;
+  hooked->scratch[OUTER] = hold ? hold->origin.outer : 0;
   hooked->scratch[HELD_FROM] = hold ? pp_end_hold(hooked->thread, mutex_of(hooked), 0, 0) : 0;
 }
 

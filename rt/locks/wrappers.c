@@ -33,7 +33,9 @@ INLINE struct places places_for(const struct pp_locker *locker, const struct pp_
                          &use->node->head.calls, use->id};
 }
 
-INLINE void count(struct pp_locker *locker, struct places places, const void *lock, bool shared) {
+INLINE void count(struct pp_locker *locker, struct places places, const void *lock, bool shared,
+                  const void *frame) {
+  places.hold->origin = PP_ORIGIN(frame);
   locker->top = places.hold;
   places.held->site = places.id;
   places.held->lock = (intptr_t)lock;
@@ -85,13 +87,12 @@ INLINE const struct pp_lock_use *ready_use(const struct pp_thread *thread, struc
 struct tried {
   struct profpass_site *site;
   void *frame, *lock;
-  uintptr_t returns_to;
   const struct pp_lock_use *use;
 };
 
 COLD long try_failed(const struct tried *tried) {
   const struct pp_lock_operation *operation = tried->site->binding;
-  struct pp_origin origin = {tried->returns_to, *(const uintptr_t *)tried->frame};
+  struct pp_origin origin = pp_own_locker->top->origin;
   uncount(tried->use);
   tried->use->node->head.calls -= tried->use->node->head.calls > 0;
   return pp_acquire(&(struct pp_attempt){tried->site,
@@ -115,9 +116,9 @@ INLINE long try_first(struct profpass_site *site, void *frame, pp_lock_call *cal
   const struct pp_lock_use *use = ready_use(thread, locker, site->id, lock);
   if (PP_UNLIKELY(!use))
     return lock_slowly(site, frame, callee, lock);
-  count(locker, places_for(locker, use), lock, traits & PP_READER);
-  struct tried tried = {site, frame, lock, (uintptr_t)__builtin_return_address(0), use};
-  return PP_LIKELY(operation->try_call(lock) == 0) ? 0 : try_failed(&tried);
+  count(locker, places_for(locker, use), lock, traits & PP_READER, frame);
+  struct tried tried = {site, frame, lock, use};
+  return PP_LIKELY(pp_try_succeeded(operation->try_call(lock), traits)) ? 0 : try_failed(&tried);
 }
 
 WRAPPER(lock_mutex) {
@@ -132,13 +133,44 @@ WRAPPER(lock_shared) {
   return try_first(site, frame, callee, lock, PP_READER);
 }
 
+WRAPPER(lock_openmp) {
+  return try_first(site, frame, callee, lock, PP_OPENMP);
+}
+
+/* For a read lock or a spinlock, which the probe takes itself if that is simple. */
+INLINE long take_or_try(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock,
+                        bool shared) {
+  const struct pp_lock_operation *operation = site->binding;
+  const struct pp_thread *thread = pp_link->active;
+  struct pp_locker *locker = active_locker(thread);
+  const struct pp_lock_use *use =
+      PP_LIKELY(locker) ? *pp_use_chain(locker, site->id, lock) : &pp_no_use;
+  if (PP_LIKELY(locker && (const void *)callee == operation->genuine && use->lock == lock &&
+                use->id == site->id && can_count(thread, locker, use))) {
+    struct places places = places_for(locker, use);
+    if (PP_LIKELY(shared ? pp_rwlock_add_reader(lock) : pp_spinlock_take(lock))) {
+      count(locker, places, lock, shared, frame);
+      return 0;
+    }
+  }
+  return (shared ? lock_shared : lock_exclusive)(site, frame, callee, lock);
+}
+
+WRAPPER(lock_among_readers) {
+  return take_or_try(site, frame, callee, lock, true);
+}
+
+WRAPPER(lock_spinlock) {
+  return take_or_try(site, frame, callee, lock, false);
+}
+
 INLINE long take_plain(struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock,
                        const struct pp_thread *thread, const struct pp_lock_use *use) {
   struct pp_locker *locker = pp_own_locker;
   struct places places = places_for(locker, use);
   if (PP_UNLIKELY(!pp_mutex_take(lock, thread->live.tid)))
     return lock_busy(site, frame, callee, lock);
-  count(locker, places, lock, false);
+  count(locker, places, lock, false, frame);
   return 0;
 }
 
@@ -169,7 +201,7 @@ WRAPPER(try_lock) {
   const struct pp_lock_use *use = locker ? ready_use(thread, locker, site->id, lock) : NULL;
   if (!use)
     return lock_slowly(site, frame, callee, lock);
-  count(locker, places_for(locker, use), lock, operation->traits & PP_READER);
+  count(locker, places_for(locker, use), lock, operation->traits & PP_READER, frame);
   long result = callee(lock, NULL, NULL, NULL);
   if (!pp_lock_was_taken(operation->result, result))
     uncount(use);
@@ -214,6 +246,16 @@ UNLOCK_WRAPPER(unlock_mutex) {
 UNLOCK_WRAPPER(unlock_other) {
   (void)site, (void)frame;
   return PP_LIKELY(release(lock, false)) ? callee(lock) : unlock_slowly(callee, lock, false);
+}
+
+UNLOCK_WRAPPER(unlock_among_readers) {
+  (void)frame;
+  const struct pp_lock_operation *operation = site->binding;
+  if (PP_UNLIKELY(!release(lock, false)))
+    return unlock_slowly(callee, lock, false);
+  return PP_LIKELY((const void *)callee == operation->genuine && pp_rwlock_remove_reader(lock))
+             ? 0
+             : callee(lock);
 }
 
 /* Once released, the mutex may be gone, so it is not touched again. */
@@ -271,13 +313,19 @@ const void *pp_lock_wrapper(const struct pp_lock_operation *operation, const cha
       return leave_critical;
     return strstr(symbol, "with_hint") ? (void *)enter_critical_with_hint : (void *)enter_critical;
   }
+  if (operation->role == PP_UNLOCKS && is_mutex)
+    return operation->is_copied ? unlock_plain_mutex : unlock_mutex;
   if (operation->role == PP_UNLOCKS)
-    return operation->is_copied ? unlock_plain_mutex : is_mutex ? unlock_mutex : unlock_other;
+    return operation->is_copied ? unlock_among_readers : unlock_other;
   if (operation->role == PP_TRIES)
     return try_lock;
   if (!operation->genuine)
     return lock_with_arguments;
   if (is_mutex)
     return operation->is_copied ? lock_plain_mutex : lock_mutex;
-  return operation->traits & PP_READER ? lock_shared : lock_exclusive;
+  if (operation->traits & PP_READER)
+    return operation->is_copied ? lock_among_readers : lock_shared;
+  if (operation->is_copied)
+    return lock_spinlock;
+  return operation->traits & PP_OPENMP ? lock_openmp : lock_exclusive;
 }

@@ -11,6 +11,8 @@
 
 /* Slow calls that took less together are not worth the symbolizer's time. */
 enum { LEAST_NS = 1000 * 1000, MOST_FRAMES = 48 };
+/* The symbolizer takes about 1% of such a run. */
+enum { LONG_RUN_NS = 500 * 1000 * 1000 };
 
 struct record {
   char tag;
@@ -35,6 +37,14 @@ static const struct pp_open_calls_row *open_call_of(const struct pp_profile *pro
   return NULL;
 }
 
+static bool is_still_held(const struct pp_profile *profile,
+                          const struct pp_raw_held_stacks_row *raw) {
+  const struct pp_held_locks_row *held =
+      PP_FIND(profile, held_locks, raw->rank, raw->pid, raw->thread, raw->depth);
+  return held && held->site == raw->site &&
+         PP_FIND(profile, awaited_locks, raw->rank, raw->pid, raw->thread);
+}
+
 static bool stacks_are_worth_naming(const struct pp_profile *profile) {
   int64_t ns = 0;
   PP_EACH_ROW (profile, raw_stacks, row)
@@ -50,8 +60,17 @@ static bool stacks_are_worth_naming(const struct pp_profile *profile) {
   return ns >= LEAST_NS;
 }
 
-bool pp_has_addresses(const struct pp_profile *profile) {
-  return PP_COUNT(profile, symbols) || stacks_are_worth_naming(profile);
+static bool locks_are_worth_naming(const struct pp_profile *profile) {
+  PP_EACH_ROW (profile, lock_sites, row)
+    if (row->contended > 0 && pp_has(row->symbol))
+      return true;
+  const struct pp_run_row *run = PP_AT(profile, run, 0);
+  return PP_COUNT(profile, awaited_locks) || (run && run->wall_ns >= LONG_RUN_NS);
+}
+
+bool pp_is_worth_naming(const struct pp_profile *profile, bool every_lock) {
+  return (PP_COUNT(profile, symbols) && (every_lock || locks_are_worth_naming(profile))) ||
+         stacks_are_worth_naming(profile);
 }
 
 /* `asked` remembers the table and row of each question, as `group` and `row`. */
@@ -76,6 +95,9 @@ static void ask_all(const struct pp_profile *profile, struct pp_text *questions,
       ask(profile, questions, asked, PP_TABLE_raw_open_stacks, row - row_first, row->addresses);
   PP_EACH_ROW (profile, raw_stacks, row)
     ask(profile, questions, asked, PP_TABLE_raw_stacks, row - row_first, row->addresses);
+  PP_EACH_ROW (profile, raw_held_stacks, row)
+    if (is_still_held(profile, row))
+      ask(profile, questions, asked, PP_TABLE_raw_held_stacks, row - row_first, row->addresses);
   PP_EACH_ROW (profile, raw_holder_stacks, row)
     ask(profile, questions, asked, PP_TABLE_raw_holder_stacks, row - row_first, row->addresses);
 }
@@ -168,9 +190,18 @@ static void add_open_stack(struct pp_profile *profile, const struct pp_raw_open_
 
 static void add_holder_stack(struct pp_profile *profile, const struct pp_raw_holder_stacks_row *raw,
                              struct answers answers) {
-  int64_t stack = add_frames(profile, raw->site, answers);
-  if (pp_has(stack))
-    pp_add(&PP_ROW(profile, holder_stacks, raw->site, raw->lock, stack)->wait_ns, raw->wait_ns);
+  struct pp_holder_stacks_row row = {raw->site, raw->lock, add_frames(profile, raw->site, answers),
+                                     raw->wait_ns, raw->held_ns};
+  if (pp_has(row.stack))
+    pp_profile_add(profile, PP_TABLE_holder_stacks, &row.site);
+}
+
+static void add_held_stack(struct pp_profile *profile, const struct pp_raw_held_stacks_row *raw,
+                           struct answers answers) {
+  struct pp_held_stacks_row row = {raw->rank, raw->pid, raw->thread, raw->depth,
+                                   add_frames(profile, raw->site, answers)};
+  if (pp_has(row.stack))
+    pp_profile_add(profile, PP_TABLE_held_stacks, &row.rank);
 }
 
 static void add_object(struct pp_profile *profile, struct pp_symbols_row *symbol,
@@ -205,6 +236,8 @@ static bool enter_answer(struct pp_profile *profile, struct pp_ranked question,
     add_stack(profile, PP_AT(profile, raw_stacks, question.row), body);
   else if (question.group == PP_TABLE_raw_holder_stacks)
     add_holder_stack(profile, PP_AT(profile, raw_holder_stacks, question.row), body);
+  else if (question.group == PP_TABLE_raw_held_stacks)
+    add_held_stack(profile, PP_AT(profile, raw_held_stacks, question.row), body);
   else
     add_open_stack(profile, PP_AT(profile, raw_open_stacks, question.row), body);
   return true;
@@ -232,4 +265,5 @@ void pp_name_addresses(struct pp_profile *profile, const char *directory) {
   pp_profile_clear(profile, PP_TABLE_raw_stacks);
   pp_profile_clear(profile, PP_TABLE_raw_open_stacks);
   pp_profile_clear(profile, PP_TABLE_raw_holder_stacks);
+  pp_profile_clear(profile, PP_TABLE_raw_held_stacks);
 }

@@ -4,8 +4,9 @@
 
 #include "rt/profile/profile.h"
 
-/* Whether there is anything worth starting the symbolizer for. */
-bool pp_has_addresses(const struct pp_profile *profile);
+/* Whether a name would repay the milliseconds that the symbolizer takes. A lock's does if someone
+ * waited for it, if the run was long, or with `every_lock`. */
+bool pp_is_worth_naming(const struct pp_profile *profile, bool every_lock);
 
 /* Fills `stacks`, `open_stacks`, `stack_frames` and the names in `symbols` of one process's
  * profile, and empties the raw tables. `directory` holds the symbolizer; if it is null or does not,

@@ -13,16 +13,22 @@
 // RUN: PROFPASS_OUT=crowded.json ./app 8
 // RUN: %expect crowded.json 'process_cores[0].cores == 1' \
 // RUN:   'thread_list.sum("cpu_ns") < 0.45 * wall_ns or findings[0].id == "too-few-cores"' \
-// RUN:   'thread_list.sum("cpu_ns") > 0.35 * wall_ns or not findings' \
+// RUN:   'thread_list.sum("cpu_ns") > 0.35 * wall_ns or not findings(id="too-few-cores")' \
 // RUN:   'thread_times.sum("no_cpu_ns") > 2 * thread_times.sum("running_ns")'
 // RUN: PROFPASS_OUT=roomy.json ./app 1
-// RUN: %expect roomy.json 'not findings'
+// RUN: %expect roomy.json 'not findings(id="too-few-cores")'
 //
 // The same threads, as the kernel would count them on an idle machine and on a busy one.
 // RUN: %python %S/Inputs/with_load.py crowded.json 1 > idle.json
 // RUN: %expect idle.json 'findings[0].id == "too-few-cores"' 'findings[0].line == site("pthread_create").line'
 // RUN: %python %S/Inputs/with_load.py crowded.json 4 > busy.json
-// RUN: %expect busy.json 'not findings'
+// RUN: %expect busy.json 'not findings(id="too-few-cores")'
+//
+// With many cores the delay is another program's doing, unless a quota allows only one of them.
+// RUN: %python %S/Inputs/with_load.py crowded.json 1 64 > many.json
+// RUN: %expect many.json 'not findings(id="too-few-cores")'
+// RUN: %python %S/Inputs/with_load.py crowded.json 1 64 1000 > quota.json
+// RUN: %expect quota.json 'findings[0].id == "too-few-cores"' '"quota of 1.00" in findings[0].text'
 // LINT-FLAGS: -D_GNU_SOURCE
 
 #include "Inputs/threads.h"

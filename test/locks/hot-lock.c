@@ -2,7 +2,8 @@
 // lock is also taken briefly at a decoy line, which is the last to release it before each wait.
 // RUN: %clang -O2 -g %plugin -D_GNU_SOURCE -pthread %s -o app
 // RUN: for kind in mutex robust timed c11 rwlock spin; do \
-// RUN:   PROFPASS_OUT=$kind.json ./app $kind > out 2> $kind.txt; \
+// RUN:   PROFPASS_OUT=run.json ./app $kind > out; \
+// RUN:   %python %S/Inputs/without_load.py run.json > $kind.json; \
 // RUN:   %expect $kind.json 'near(locks[0].wait_ns, printed("out").waited_ns, 0.1)' \
 // RUN:     'near(locks[0].held_ns, printed("out").held_ns, 0.1)' \
 // RUN:     'locks[0].acquisitions == 15 and 1 <= locks[0].contended <= 5' \
@@ -13,7 +14,7 @@
 // RUN:     'not open_calls and "held_locks" not in report'; done
 //
 // RUN: %expect mutex.json 'locks[0].name == "mutex" and locks[0].contended == 5'
-// RUN: FileCheck %s < mutex.txt
+// RUN: profpass report mutex.json | FileCheck %s
 // CHECK: Threads: {{.*}}waiting for locks
 // CHECK: lock taken at {{.*}} held meanwhile by
 // CHECK-NEXT: hot-lock.c:[[WAITING:[0-9]+]] mutex 5 5 {{.*}} hot-lock.c:[[HOLDING:[0-9]+]]

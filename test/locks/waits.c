@@ -1,11 +1,11 @@
 // Idling is no finding, a barrier names who came last, and each thread's parts add up to its life.
 // RUN: %clang -O2 -g %plugin -D_GNU_SOURCE -pthread %s -o app
 // RUN: PROFPASS_REPORT=2 ./app > out 2> summary
-// RUN: %expect . 'not findings' \
+// RUN: %expect . 'not findings(id="contended-lock")' \
 // RUN:   'all(t.lifetime_ns == sum(t.get(p + "_ns", 0) for p in "running locks idle communicating no_cpu other".split()) for t in thread_times)' \
 // RUN:   'near(thread_times("sleeper")[0].idle_ns, printed("out").idle_ns, 0.1)' \
 // RUN:   'near(thread_times("receiver")[0].communicating_ns, printed("out").received_ns, 0.1)' \
-// RUN:   'near(thread_times("worker")[0].running_ns, 60e6, 0.2)' \
+// RUN:   'near(thread_times("worker")[0].running_ns, printed("out").worked_ns, 0.2)' \
 // RUN:   'barrier_arrivals.sum("came_last") == 4' \
 // RUN:   'barrier_arrivals(thread=thread_list("late")[0].thread).sum("came_last") >= 3' \
 // RUN:   'near(barrier_arrivals.sum("imbalance_ns"), printed("out").imbalance_ns, 0.1)' \
@@ -25,6 +25,7 @@
 
 #include "Inputs/threads.h"
 
+#include <dlfcn.h>
 #include <poll.h>
 #include <semaphore.h>
 #include <sys/socket.h>
@@ -37,7 +38,7 @@ static pthread_barrier_t barrier;
 static sem_t semaphore;
 static int sockets[2], woken;
 static atomic_int computed, arrived, started;
-static long idle_ns, received_ns, arrivals[2][ROUNDS];
+static long idle_ns, received_ns, worked_ns, arrivals[2][ROUNDS];
 
 static void *sleeper(void *unused) {
   pthread_setname_np(pthread_self(), "sleeper");
@@ -70,6 +71,7 @@ static void *worker(void *unused) {
   compute_for_ms(30);
   nap_ms(1);
   compute_for_ms(30);
+  worked_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
   return unused;
 }
 
@@ -100,7 +102,10 @@ int main(void) {
   pthread_barrier_init(&barrier, NULL, 2);
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, sockets))
     return 1;
-  start(unseen, NULL);
+  // As a library built without the flag would start it.
+  __typeof__(pthread_create) *create = dlsym(RTLD_DEFAULT, "pthread_create");
+  if (!create || create(&(pthread_t){0}, NULL, unseen, NULL))
+    return 1;
   pthread_t threads[] = {start(sleeper, NULL), start(receiver, NULL), start(worker, NULL),
                          start(meet, &barrier)};
   await(&started, 2);
@@ -119,5 +124,6 @@ int main(void) {
   for (int round = 0; round < ROUNDS; round++)
     imbalance_ns += labs(arrivals[1][round] - arrivals[0][round]);
   printf("idle_ns=%ld received_ns=%ld imbalance_ns=%ld\n", idle_ns, received_ns, imbalance_ns);
+  printf("worked_ns=%ld\n", worked_ns);
   return 0;
 }

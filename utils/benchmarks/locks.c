@@ -13,7 +13,7 @@
 
 enum { PAIRS = 20000, BUCKETS = 4096 };
 
-extern pthread_mutex_t mutex, *buckets;
+extern pthread_mutex_t mutex, recursive, *buckets;
 extern pthread_rwlock_t rwlock;
 extern pthread_spinlock_t spinlock;
 
@@ -36,10 +36,12 @@ extern pthread_spinlock_t spinlock;
 PAIR(mutex, pthread_mutex_lock, pthread_mutex_unlock, &mutex)
 PAIR(buckets, pthread_mutex_lock, pthread_mutex_unlock, &buckets[i % BUCKETS])
 PAIR(rwlock, pthread_rwlock_rdlock, pthread_rwlock_unlock, &rwlock)
+PAIR(writer, pthread_rwlock_wrlock, pthread_rwlock_unlock, &rwlock)
+PAIR(recursive, pthread_mutex_lock, pthread_mutex_unlock, &recursive)
 PAIR(spinlock, pthread_spin_lock, pthread_spin_unlock, &spinlock)
 
 #ifndef PLAIN
-pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER, *buckets;
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER, recursive, *buckets;
 pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 pthread_spinlock_t spinlock;
 
@@ -51,6 +53,10 @@ static void *sleeper(void *unused) {
 int main(void) {
   // With one thread glibc uses no atomic instructions, which no parallel program gets to enjoy.
   pthread_t thread;
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+  pthread_mutex_init(&recursive, &attributes);
   buckets = calloc(BUCKETS, sizeof(pthread_mutex_t));
   if (!buckets || pthread_spin_init(&spinlock, 0) || pthread_create(&thread, NULL, sleeper, NULL))
     return 1;
@@ -59,6 +65,9 @@ int main(void) {
   bench_row("the same, 4,096 mutexes in turn", bench_added(plain_buckets, probed_buckets, PAIRS),
             "x floor", 0);
   bench_row("the same, read lock", bench_added(plain_rwlock, probed_rwlock, PAIRS), "x floor", 0.2);
+  bench_row("the same, write lock", bench_added(plain_writer, probed_writer, PAIRS), "x floor", 0);
+  bench_row("the same, recursive mutex", bench_added(plain_recursive, probed_recursive, PAIRS),
+            "x floor", 0);
   bench_row("the same, spinlock", bench_added(plain_spinlock, probed_spinlock, PAIRS), "x floor",
             0.2);
   return 0;

@@ -26,25 +26,6 @@ static const struct pp_caller *callers_in_place_of(const struct pp_report *repor
              : NULL;
 }
 
-void pp_cell_site_place(struct pp_grid *grid, int64_t site) {
-  struct pp_report *report = grid->report;
-  size_t count = 0;
-  const struct pp_caller *callers = callers_in_place_of(report, site, &count);
-  if (!callers || callers->place.line <= 0) {
-    pp_cell_place(grid, pp_site_place(report, site));
-    return;
-  }
-  struct pp_place first = callers[0].place;
-  bool pair = count > 1 && callers[1].place.file == first.file && callers[1].place.line > 0;
-  int64_t second = pair ? callers[1].place.line : PP_ABSENT;
-  if (pair && second < first.line) {
-    second = first.line;
-    first.line = callers[1].place.line;
-  }
-  pp_cell(grid, "from %s%s%s%s", pp_at(report, first), pair ? "," : "",
-          pair ? pp_decimal((double)second, 0) : "", count > 1U + pair ? ",..." : "");
-}
-
 /* For a site whose function releases no lock: it is a wrapper if it does nothing else either. */
 static struct pp_place behind_lock_wrapper(const struct pp_report *report, int64_t site,
                                            int64_t stack) {
@@ -58,10 +39,67 @@ static struct pp_place behind_lock_wrapper(const struct pp_report *report, int64
   return place;
 }
 
+/* `second` may be nowhere, and `count` is of all the callers. */
+static void cell_from(struct pp_grid *grid, struct pp_place first, struct pp_place second,
+                      size_t count) {
+  bool pair = second.file == first.file && second.line > 0;
+  int64_t other = second.line;
+  if (pair && other < first.line) {
+    other = first.line;
+    first.line = second.line;
+  }
+  pp_cell(grid, "from %s%s%s%s", pp_at(grid->report, first), pair ? "," : "",
+          pair ? pp_decimal((double)other, 0) : "", count > 1U + pair ? ",..." : "");
+}
+
+static bool is_same_line(struct pp_place a, struct pp_place b) {
+  return a.file == b.file && a.line == b.line;
+}
+
+/* A lock's wrapper that was never slow has no stacks, but its holds say who called it. */
+static bool cell_from_holders(struct pp_grid *grid, int64_t site) {
+  const struct pp_profile *profile = grid->report->profile;
+  struct pp_ranking holders = {0};
+  PP_EACH_ROW (profile, holder_stacks, row)
+    if (row->site == site && pp_stack_place(profile, row->stack, 0).line > 0)
+      pp_ranking_add(&holders, 0, pp_or_zero(row->held_ns), row->stack);
+  pp_ranking_sort(&holders);
+  struct pp_place places[3] = {PP_NOWHERE, PP_NOWHERE, PP_NOWHERE};
+  size_t count = 0;
+  for (size_t i = 0; i < holders.count && count < 3; i++) {
+    places[count] = pp_stack_place(profile, holders.at[i].row, 0);
+    count += !count || (!is_same_line(places[count], places[0]) &&
+                        !is_same_line(places[count], places[count - 1]));
+  }
+  bool wrapped = count && !is_same_line(behind_lock_wrapper(grid->report, site, holders.at[0].row),
+                                        pp_site_place(grid->report, site));
+  if (wrapped)
+    cell_from(grid, places[0], count > 1 ? places[1] : PP_NOWHERE, count);
+  grid->report->out.failed |= !pp_ranking_free(&holders);
+  return wrapped;
+}
+
+void pp_cell_site_place(struct pp_grid *grid, int64_t site) {
+  size_t count = 0;
+  const struct pp_caller *callers = callers_in_place_of(grid->report, site, &count);
+  if (callers && callers->place.line > 0)
+    cell_from(grid, callers[0].place, count > 1 ? callers[1].place : PP_NOWHERE, count);
+  else if (!cell_from_holders(grid, site))
+    pp_cell_place(grid, pp_site_place(grid->report, site));
+}
+
+struct pp_place pp_held_place(const struct pp_report *report,
+                              const struct pp_held_locks_row *held) {
+  const struct pp_held_stacks_row *row =
+      PP_FIND(report->profile, held_stacks, held->rank, held->pid, held->thread, held->depth);
+  return behind_lock_wrapper(report, held->site, row ? row->stack : PP_ABSENT);
+}
+
 struct pp_place pp_holder_place(const struct pp_report *report, int64_t site, int64_t lock) {
   const struct pp_holder_stacks_row *worst = NULL;
   PP_EACH_ROW (report->profile, holder_stacks, row)
-    if (row->site == site && row->lock == lock && (!worst || row->wait_ns > worst->wait_ns))
+    if (row->site == site && row->lock == lock && pp_has(row->wait_ns) &&
+        (!worst || row->wait_ns > worst->wait_ns))
       worst = row;
   return behind_lock_wrapper(report, site, worst ? worst->stack : PP_ABSENT);
 }
@@ -117,6 +155,15 @@ static void findings(struct pp_report *report) {
   }
 }
 
+static bool shares_file_with_wrapper(const struct pp_report *report, int64_t site) {
+  const struct pp_caller *all = report->state[PP_VIEW_callers].data;
+  int64_t file = pp_site_place(report, site).file;
+  for (size_t i = 0; i < report->state[PP_VIEW_callers].size / sizeof *all; i++)
+    if (all[i].wrapped && pp_site_place(report, all[i].site).file == file)
+      return true;
+  return false;
+}
+
 /* Ranks, by time, the callers of wrappers and of sites that have several. */
 static void rank_callers(const struct pp_report *report, struct pp_ranking *ranking) {
   const struct pp_caller *all = report->state[PP_VIEW_callers].data;
@@ -128,8 +175,10 @@ static void rank_callers(const struct pp_report *report, struct pp_ranking *rank
     /* A function with logic of its own is the place to look, whoever calls it. */
     bool several =
         count > 1 && all[first].simple && pp_caller_matters(all[first + 1].total_ns, site_ns);
-    if (brief &&
-        (!(several || all[first].wrapped) || site_ns < report->run.thread_ns / WORTH_A_ROW))
+    /* Without lines, calls from one function look like one caller, and a wrapper like none. */
+    bool may_wrap = all[first].wrapped || (all[first].simple && all[first].place.line <= 0 &&
+                                           shares_file_with_wrapper(report, all[first].site));
+    if (brief && (!(several || may_wrap) || site_ns < report->run.thread_ns / WORTH_A_ROW))
       continue;
     for (size_t i = first; i < first + count; i++)
       if (!brief || i == first || pp_caller_matters(all[i].total_ns, site_ns))

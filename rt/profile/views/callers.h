@@ -31,6 +31,8 @@ void pp_cell_site_place(struct pp_grid *grid, int64_t site);
  * wrapper.
  */
 struct pp_place pp_holder_place(const struct pp_report *report, int64_t site, int64_t lock);
+/* The same for a lock that a blocked thread holds. */
+struct pp_place pp_held_place(const struct pp_report *report, const struct pp_held_locks_row *held);
 /* The same for a lock that a thread is blocked at. `thread` points to its rank, pid and number. */
 struct pp_place pp_blocked_place(const struct pp_report *report, int64_t site,
                                  const int64_t *thread);

@@ -232,6 +232,12 @@ static void find(struct pp_report *report) {
   pp_find_too_few_cores(report);
 }
 
+/* Callers' lines are wide. On one screen they get the room of the call, and then of the worst wait.
+ */
+static bool has_wrappers(const struct pp_report *report) {
+  return report->options.level == 1 && PP_COUNT(report->profile, holder_stacks);
+}
+
 static void show_sum(struct pp_grid *grid, int64_t sum) {
   struct pp_report *report = grid->report;
   const struct pp_lock_sites_row *row = sum_at(report, sum);
@@ -239,7 +245,8 @@ static void show_sum(struct pp_grid *grid, int64_t sum) {
   bool lacking = facts->pooled && !facts->is_site;
   bool waited = row->contended > 0;
   if (facts->is_site) {
-    pp_cells_site(grid, row->site);
+    pp_cell_text(grid, has_wrappers(report) ? "" : pp_site_name(report, row->site));
+    pp_cell_site_place(grid, row->site);
     pp_cell_text(grid, !facts->several && symbol_of(report, sum) ? name_of(report, sum) : "");
   } else {
     pp_cell_text(grid, name_of(report, sum));
@@ -253,7 +260,8 @@ static void show_sum(struct pp_grid *grid, int64_t sum) {
   pp_cell_text(grid, pp_has(facts->holder) ? pp_at(report, holder_place(report, facts)) : "");
 }
 
-#define FIGURES "acquired|contended|wait|max wait|held|[held meanwhile by"
+#define FIGURES(mark) "acquired|contended|wait|" mark "max wait|held|[held meanwhile by"
+#define SITE "?<call|[lock taken at|<lock|"
 
 static void show_sums(struct pp_report *report, bool sites) {
   struct pp_ranking sums = {0};
@@ -262,7 +270,10 @@ static void show_sums(struct pp_report *report, bool sites) {
   int64_t rest_ns = PP_ABSENT;
   struct pp_grid grid;
   pp_gap(report);
-  pp_grid_begin(&grid, report, sites ? "?<call|[lock taken at|<lock|" FIGURES : "<lock|" FIGURES);
+  pp_grid_begin(&grid, report,
+                !sites                 ? "<lock|" FIGURES("")
+                : has_wrappers(report) ? SITE FIGURES("?")
+                                       : SITE FIGURES(""));
   for (size_t i = 0; i < sums.count; i++) {
     const struct pp_lock_sites_row *row = sum_at(report, sums.at[i].row);
     pp_claim(report, row->site);

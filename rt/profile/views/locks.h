@@ -58,6 +58,7 @@ void pp_show_thread_shares(struct pp_report *report);
 void pp_show_thread_parts(struct pp_report *report);
 void pp_write_thread_parts(struct pp_report *report, struct pp_json *json);
 bool pp_site_idles(const struct pp_report *report, int64_t site);
+bool pp_has_openmp_tasks(const struct pp_report *report);
 
 /* locks_idle.c */
 void pp_show_waits(struct pp_report *report);

@@ -16,7 +16,7 @@ enum {
 struct waiter {
   bool stuck;
   int64_t blocker; /* the waiter that holds its lock */
-  int64_t held_from;
+  const struct pp_held_locks_row *held;
   int64_t visit;
 };
 
@@ -69,7 +69,7 @@ static bool find_blocker(struct graph *graph, int64_t waiter) {
         (held->shared > 0 && awaited->shared > 0))
       continue;
     graph->waiters[waiter].blocker = holder;
-    graph->waiters[waiter].held_from = held->site;
+    graph->waiters[waiter].held = held;
     found = true;
   }
   return found;
@@ -91,7 +91,7 @@ static void add_cycle(struct graph *graph, int64_t first) {
       pp_print(&text, " waits at %s for %s, which thread %ld took at %s",
                pp_at(report, pp_blocked_place(report, awaited->site, &awaited->rank)),
                pp_lock_name_at(report, awaited), awaited_by(graph, waiter->blocker)->thread,
-               pp_site_at(report, waiter->held_from));
+               pp_at(report, pp_held_place(report, waiter->held)));
     }
     at = waiter->blocker;
   } while (at != first);

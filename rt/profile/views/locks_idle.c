@@ -2,6 +2,10 @@
 #include "rt/profile/sections.h"
 #include "rt/profile/views/locks.h"
 
+#include <string.h>
+
+#define BARRIER_HEADINGS "?<barrier|[at|rounds|wait|imbalance|<came last"
+
 static void show_barrier(struct pp_grid *grid, const struct pp_ranking *arrivals, size_t first,
                          size_t end) {
   struct pp_report *report = grid->report;
@@ -35,7 +39,7 @@ static void show_barriers(struct pp_report *report, const struct pp_ranking *arr
   size_t shown = pp_rows_to_show(report, barriers.count);
   struct pp_grid grid;
   pp_gap(report);
-  pp_grid_begin(&grid, report, "?<barrier|[at|rounds|wait|imbalance|<came last");
+  pp_grid_begin(&grid, report, BARRIER_HEADINGS);
   for (size_t i = 0; i < barriers.count; i++) {
     size_t first = (size_t)barriers.at[i].row;
     size_t end = first;
@@ -48,6 +52,61 @@ static void show_barriers(struct pp_report *report, const struct pp_ranking *arr
   pp_grid_end(&grid);
   pp_more_rows(report, barriers.count - shown, PP_ABSENT);
   report->out.failed |= !pp_ranking_free(&barriers);
+}
+
+/* The thread that waited least at a site, in the process whose thread waited most, and by how much
+ * less. Null unless they passed it equally often, as one team's threads do. */
+static const struct pp_site_threads_row *least_waiting(const struct pp_report *report, int64_t site,
+                                                       int64_t *gap_ns) {
+  const struct pp_site_threads_row *most = NULL;
+  PP_EACH_ROW (report->profile, site_threads, row)
+    if (row->site == site && row->total_ns > (most ? most->total_ns : 0))
+      most = row;
+  const struct pp_site_threads_row *least = most;
+  PP_EACH_ROW (report->profile, site_threads, row) {
+    if (!most || row->site != site || row->rank != most->rank || row->pid != most->pid)
+      continue;
+    if (row->calls != most->calls || row->total_ns < 0)
+      return NULL;
+    least = row->total_ns < least->total_ns ? row : least;
+  }
+  *gap_ns = most ? most->total_ns - least->total_ns : 0;
+  return least == most ? NULL : least;
+}
+
+/* To count arrivals on one cache line would slow OpenMP's tree of them. But all leave a round
+ * together, so the gap between two threads' waits is the gap between their arrivals. */
+static void show_openmp_barriers(struct pp_report *report) {
+  enum { WORTH_A_ROW = 20 }; /* on one screen, this part of the run */
+  struct pp_ranking sites = {0};
+  int64_t gap_ns = 0;
+  size_t count = pp_has_openmp_tasks(report) ? 0 : PP_COUNT(report->profile, sites);
+  for (int64_t site = 0; site < (int64_t)count; site++)
+    if (strcmp(pp_site_name(report, site), "omp barrier") == 0 &&
+        least_waiting(report, site, &gap_ns) &&
+        (report->options.level > 1 || gap_ns >= report->run.wall_ns / WORTH_A_ROW))
+      pp_ranking_add(&sites, 0, gap_ns, site);
+  pp_ranking_sort(&sites);
+
+  size_t shown = pp_rows_to_show(report, sites.count);
+  struct pp_grid grid;
+  pp_gap(report);
+  pp_grid_begin(&grid, report, BARRIER_HEADINGS);
+  for (size_t i = 0; i < shown; i++) {
+    const struct pp_site_threads_row *last = least_waiting(report, sites.at[i].row, &gap_ns);
+    const struct pp_sites_row *site = PP_AT(report->profile, sites, last->site);
+    bool estimated = pp_estimated(report, site->estimated);
+    pp_claim(report, last->site);
+    pp_cells_site(&grid, last->site);
+    pp_cell_count(&grid, last->calls);
+    pp_cell_time(&grid, site->total_ns, estimated);
+    pp_cell(&grid, ">=%s%s", estimated ? "~" : "", pp_time(gap_ns));
+    struct pp_text *who = pp_fresh_words(report);
+    pp_put_thread(report, who, last->rank, last->pid, last->thread);
+    pp_cell(&grid, "%s, on average", pp_text_string(who));
+  }
+  pp_grid_end(&grid);
+  report->out.failed |= !pp_ranking_free(&sites);
 }
 
 static bool has_barrier_row(const struct pp_ranking *arrivals, int64_t site) {
@@ -100,6 +159,7 @@ void pp_show_waits(struct pp_report *report) {
                      row - PP_AT(profile, barrier_arrivals, 0));
   pp_ranking_sort(&arrivals);
   show_barriers(report, &arrivals);
+  show_openmp_barriers(report);
   show_idle(report, &arrivals);
   report->out.failed |= !pp_ranking_free(&arrivals);
 }

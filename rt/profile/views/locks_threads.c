@@ -47,11 +47,16 @@ static struct pp_thread_parts *parts_of(const struct pp_report *report, const in
   return pp_has(row) ? (struct pp_thread_parts *)pp_locks_state(report)->threads.data + row : NULL;
 }
 
+bool pp_has_openmp_tasks(const struct pp_report *report) {
+  PP_EACH_ROW (report->profile, sites, site)
+    if (strncmp(pp_string(report, site->name), "omp task", strlen("omp task")) == 0)
+      return true;
+  return false;
+}
+
 static void add_waits(struct pp_report *report) {
   const struct pp_profile *profile = report->profile;
-  bool has_tasks = false;
-  PP_EACH_ROW (profile, sites, site)
-    has_tasks |= strncmp(pp_string(report, site->name), "omp task", strlen("omp task")) == 0;
+  bool has_tasks = pp_has_openmp_tasks(report);
   PP_EACH_ROW (profile, site_threads, share) {
     struct pp_thread_parts *parts = parts_of(report, &share->rank);
     if (!parts || !PP_AT(profile, sites, share->site))
@@ -127,8 +132,10 @@ void pp_find_too_few_cores(struct pp_report *report) {
     return;
   double wall = (double)report->run.wall_ns;
   double ready = ((double)state->cpu_ns + (double)state->delay_ns) / wall;
-  if (ready < least_demand * (double)row->cores ||
-      (double)state->cpu_ns < least_use * wall * (double)row->cores)
+  double quota = (double)row->quota_millicores / 1000;
+  bool rationed = quota > 0 && quota < (double)row->cores;
+  double cores = rationed ? quota : (double)row->cores;
+  if (ready < least_demand * cores || (double)state->cpu_ns < least_use * wall * cores)
     return;
   const struct pp_sites_row *spawn = NULL;
   PP_EACH_ROW (report->profile, sites, site)
@@ -139,9 +146,11 @@ void pp_find_too_few_cores(struct pp_report *report) {
   pp_add_finding(report, "too-few-cores",
                  pp_site_place(report, spawn ? spawn - PP_AT(report->profile, sites, 0) : -1),
                  state->delay_ns, "Start fewer threads, or give the program more cores.",
-                 "on average %s threads were ready to run on %ld core%s, and they went %s without "
+                 "on average %s threads were ready to run on %s%s core%s, and they went %s without "
                  "a CPU, which also inflates their waits.",
-                 pp_decimal(ready, 1), row->cores, pp_plural(row->cores), pp_time(state->delay_ns));
+                 pp_decimal(ready, 1), rationed ? "a CPU quota of " : "",
+                 pp_decimal(cores, rationed ? 2 : 0), pp_plural(rationed ? 0 : row->cores),
+                 pp_time(state->delay_ns));
 }
 
 static void show_unseen(struct pp_report *report) {

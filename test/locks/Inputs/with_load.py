@@ -1,4 +1,7 @@
-"""Prints a one-core profile as it would be if the program had got 1/LOAD of that core."""
+"""Prints a one-core profile as it would be if the program had got 1/LOAD of that core.
+
+Further arguments give it another number of cores, and a quota.
+"""
 
 import json
 import sys
@@ -9,4 +12,7 @@ wall_ns = sum(thread["cpu_ns"] for thread in profile["thread_list"]) * int(sys.a
 profile["wall_ns"] = wall_ns
 for delay in profile["thread_delays"]:
     delay["no_cpu_ns"] = wall_ns * 7 // 8
+cores = profile["process_cores"][0]
+cores.pop("quota_millicores", None)
+cores.update(zip(("cores", "quota_millicores"), map(int, sys.argv[3:])))
 json.dump(profile, sys.stdout)

@@ -1,0 +1,14 @@
+/* The CPU quota of a process's control groups. */
+#ifndef PP_LOCKS_QUOTA_H
+#define PP_LOCKS_QUOTA_H
+
+#include <stdint.h>
+
+/* The tightest quota, in thousandths of a core; absent if there is none. `membership` names a file
+ * like /proc/self/cgroup, and `mount` a folder like /sys/fs/cgroup. Not for two threads at once. */
+int64_t pp_cpu_quota(const char *membership, const char *mount);
+
+/* Reads digits and the one character after them. Absent if there are none. */
+int64_t pp_read_number(const char **text);
+
+#endif

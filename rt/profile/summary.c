@@ -106,13 +106,24 @@ static void show_counters(struct pp_report *report) {
   pp_more_rows(report, count - shown, PP_ABSENT);
 }
 
+static bool all_sites_have_lines(const struct pp_profile *profile) {
+  PP_EACH_ROW (profile, sites, site)
+    if (site->line <= 0)
+      return false;
+  return true;
+}
+
 void pp_show_notes(struct pp_report *report) {
   pp_gap(report);
   if (report->marked_estimate)
-    pp_line(report, "~ marks an estimate from a sample of the calls. Counts are exact.");
+    pp_line(report, "~ marks an estimate, which can miss rare long calls. PROFPASS_MODE=exact "
+                    "times every call.");
+  /* The flags give lines to sites. A caller is an address, which only debug information places. */
   if (report->lacked_line)
-    pp_line(report, "For source lines, compile with -g or -gline-tables-only, or with "
-                    "$(profpass flags).");
+    pp_line(report, all_sites_have_lines(report->profile)
+                        ? "For the lines of callers, compile with -g or -gline-tables-only."
+                        : "For source lines, compile with -g or -gline-tables-only, or with "
+                          "$(profpass flags).");
   PP_EACH_ROW (report->profile, losses, loss)
     pp_line(report, "Note: %s %s", pp_count(loss->count), pp_string(report, loss->what));
 }

@@ -164,6 +164,22 @@ static bool store(const struct pp_option *option, const char *value) {
   return false;
 }
 
+/* "-output" lacks a dash. Read as "-o utput", it would make a file of that name. */
+static bool spells_name(const char *word, const struct pp_option *option) {
+  size_t length = strcspn(word, "=");
+  return length == strlen(option->name) && strncmp(word, option->name, length) == 0;
+}
+
+/* For "--html", the option that has such a choice. */
+static const struct pp_option *option_with_choice(const struct pp_command *command,
+                                                  const char *word) {
+  for (const struct pp_option *option = command->options; option && option->name; option++)
+    for (int i = 0; option->choice && option->choice(i); i++)
+      if (*word && strcmp(option->choice(i), word) == 0)
+        return option;
+  return NULL;
+}
+
 /* Finds the option that an argument names, and any value attached to it. */
 static const struct pp_option *find_option(const struct pp_command *command, char *argument,
                                            const char **value) {
@@ -174,12 +190,22 @@ static const struct pp_option *find_option(const struct pp_command *command, cha
   *value = equals ? equals + 1 : !is_long && argument[2] ? argument + 2 : NULL;
   struct pp_guess guess = {.typed = argument + 1 + is_long};
   for (const struct pp_option *option = command->options; option && option->name; option++) {
+    if (!is_long && spells_name(guess.typed, option)) {
+      pp_complain("unknown option '%s'; did you mean '-%s'?", argument, argument);
+      return NULL;
+    }
+  }
+  for (const struct pp_option *option = command->options; option && option->name; option++) {
     if (is_long ? strcmp(option->name, argument + 2) == 0 : option->letter == argument[1])
       return option;
     pp_guess_offer(&guess, option->name);
   }
   pp_guess_offer(&guess, "help");
-  if (guess.best)
+  const struct pp_option *chooser = option_with_choice(command, guess.typed);
+  if (chooser)
+    pp_complain("unknown option '%s'; did you mean '--%s %s'?", argument, chooser->name,
+                guess.typed);
+  else if (guess.best)
     pp_complain("unknown option '%s'; did you mean '--%s'?", argument, guess.best);
   else
     pp_complain("unknown option '%s'; see 'profpass %s --help'", argument, command->name);

@@ -122,6 +122,9 @@ static int check_gate(const struct pp_comparison *comparison) {
         PP_COUNT(&run->profile, sites))
       return pp_complain("%s has no times; compare counts with --by calls", run->path);
   }
+  if (comparison->metric == PP_METRIC_BYTES && !has_metric(comparison->before, PP_METRIC_BYTES) &&
+      !has_metric(comparison->after, PP_METRIC_BYTES))
+    return pp_complain("neither run has a site with bytes, so --by bytes cannot judge them");
   return PP_EXIT_OK;
 }
 

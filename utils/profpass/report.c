@@ -20,12 +20,14 @@ static const struct {
 #undef PP_FORMAT
 };
 
+enum { FORMAT_UNSAID = -1 };
+
 static struct {
   int format, order;
   const char *output, *trials;
   long top, level, faster;
   bool tree, threads;
-} asked;
+} asked = {.format = FORMAT_UNSAID};
 
 static const char *format_name(int number) {
   return (size_t)number < PP_LENGTH(formats) ? formats[number].name : NULL;
@@ -40,7 +42,8 @@ static const char *order_name(int number) {
 
 static const struct pp_option options[] = {
     {"format", 'f', PP_OPTION_CHOICE, &asked.format, "NAME", "What to write", 0, format_name},
-    {"output", 'o', PP_OPTION_STRING, &asked.output, "FILE", "Write to FILE", 0, NULL},
+    {"output", 'o', PP_OPTION_STRING, &asked.output, "FILE",
+     "Write to FILE, in the format that its ending suggests", 0, NULL},
     {"sort", 's', PP_OPTION_CHOICE, &asked.order, "COLUMN", "Rank sites by", 0, order_name},
     {"top", 'n', PP_OPTION_NUMBER, &asked.top, "N", "Show the first N rows", INT_MAX, NULL},
     {"tree", 0, PP_OPTION_FLAG, &asked.tree, NULL, "Show how the sites nest", 0, NULL},
@@ -124,7 +127,18 @@ static bool output_is_input(int count, char **paths) {
   return false;
 }
 
+/* A file named *.html or *.csv that held the text report would be of no use. */
+static int format_for(const char *path) {
+  const char *ending = path ? strrchr(path, '.') : NULL;
+  for (size_t i = 0; ending && i < PP_LENGTH(formats); i++)
+    if (strcasecmp(ending + 1, formats[i].name) == 0)
+      return (int)i;
+  return 0;
+}
+
 static int run(int count, char **paths) {
+  if (asked.format == FORMAT_UNSAID)
+    asked.format = format_for(asked.output);
   if (output_is_input(count, paths))
     return pp_complain("%s is an input; choose another name for -o", asked.output);
   pp_format *format = formats[asked.format].write;

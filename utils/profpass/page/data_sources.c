@@ -57,6 +57,12 @@ static void put_line(struct pp_json *json, int64_t number, const char *text, siz
   pp_json_close(json, ']');
 }
 
+static bool is_newer(struct timespec time, int64_t unix_ns) {
+  enum { SECOND = 1000000000 };
+  return unix_ns > 0 && (time.tv_sec != unix_ns / SECOND ? time.tv_sec > unix_ns / SECOND
+                                                         : time.tv_nsec > unix_ns % SECOND);
+}
+
 /* The places are one file's, by rising line. */
 static void put_file(struct pp_page *page, const struct pp_ranked *places,
                      const struct pp_ranked *end) {
@@ -68,8 +74,7 @@ static void put_file(struct pp_page *page, const struct pp_ranked *places,
     return;
   pp_json_open(&page->json, NULL, '{');
   pp_json_string(&page->json, "file", file);
-  pp_json_bool(&page->json, "edited",
-               run->started_unix_ns > 0 && status.st_mtime > run->started_unix_ns / 1000000000);
+  pp_json_bool(&page->json, "edited", is_newer(status.st_mtim, run->started_unix_ns));
   pp_json_open(&page->json, "lines", '[');
   const char *line = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
   for (int64_t number = 1; *line && places < end; number++) {

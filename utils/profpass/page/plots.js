@@ -24,7 +24,8 @@ function plot(parent, {title, note, labels, axis, series, spell, type = 'bar', s
   };
   const values = {
     stacked, grid, type: stacked ? 'linear' : 'logarithmic',
-    ticks: {color: text, maxTicksLimit: 7, maxRotation: 0, precision: 0, callback: value => value && spell(value)},
+    ticks: {color: text, maxTicksLimit: 7, maxRotation: 0, autoSkipPadding: 12, precision: 0,
+      callback: value => value && spell(value)},
   };
   const chart = new Chart(canvas, {
     type,

@@ -17,7 +17,7 @@ const siteAt = ({file, line}) => data.sites.find(site => line > 0 && site.line =
 
 // A finding may start with a name from the program, which must keep its case.
 const sentence = text => text.replace(
-    /^(the|its?|this|each|threads|ranks?|an?) /, word => word[0].toUpperCase() + word.slice(1));
+    /^(the|its?|this|each|threads|ranks?|profiling|an?) /, word => word[0].toUpperCase() + word.slice(1));
 
 function showFindings() {
   const cards = data.findings.map((finding, i) => {
@@ -179,7 +179,7 @@ function showSites() {
       element('div', {class: 'scroll'},
           element('table', {}, element('thead', {}, element('tr', {}, headings)), body)),
       data.sites.some(site => site.estimated || site.wait_estimated) &&
-          faint('~ marks an estimate. Counts are exact.'),
+          faint('~ marks an estimate, which can miss rare long calls. Counts are exact.'),
       detail);
   draw(0);
   if (rows.length) chooseSite(siteAt(data.findings[0] ?? {}) ?? rows[0]);

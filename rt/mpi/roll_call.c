@@ -12,6 +12,8 @@
 #include "rt/profile/hash.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -43,13 +45,31 @@ static const char *why_absent = "the launcher has no name service (see PROFPASS_
 static bool launched, announced;
 static uint64_t grace_ends_ns;
 
+/* MPICH's launcher puts no name for the job in the environment. But its proxy, at the other end of
+ * PMI_FD, is told where to find mpiexec, and that is the same on every node. */
+static const char *hydra_address(void) {
+  static const char option[] = "--control-port";
+  static char command[1024];
+  const char *descriptor = secure_getenv("PMI_FD");
+  struct ucred proxy;
+  socklen_t size = sizeof proxy;
+  if (!descriptor ||
+      getsockopt((int)strtol(descriptor, NULL, 10), SOL_SOCKET, SO_PEERCRED, &proxy, &size) != 0)
+    return "";
+  char path[64];
+  PP_APPEND(&PP_LINE(path), "/proc/", PP_DECIMAL(proxy.pid), "/cmdline");
+  pp_read_text(path, command, sizeof command);
+  const char *found = memmem(command, sizeof command - 1, option, sizeof option);
+  return found ? found + sizeof option : "";
+}
+
 void pp_mpi_read_merge_settings(void) {
   static const char *const choices[] = {"auto", "always", "never", NULL};
   merge_setting = pp_setting_choice("PROFPASS_MPI_MERGE", choices, MERGE_AUTO);
   wait_setting = pp_setting_number("PROFPASS_MPI_WAIT", INT32_MAX, -1);
   /* Jobs may share a name server. Releases that cannot read each other do not meet either. */
   static const char *const variables[] = {"PMIX_NAMESPACE", "SLURM_JOB_ID", "PMI_JOBID"};
-  uint64_t hash = pp_wire_version();
+  uint64_t hash = pp_hash_string(pp_wire_version(), hydra_address());
   for (unsigned i = 0; i < sizeof variables / sizeof *variables; i++)
     hash = pp_hash_string(hash, secure_getenv(variables[i]) ? secure_getenv(variables[i]) : "");
   PP_APPEND(&PP_LINE(job_name), "profpass.", PP_DECIMAL((int64_t)(hash >> 24)));
@@ -98,7 +118,10 @@ static bool publish(const char *what, int64_t value) {
 /* The value, or -1 if there is none yet. */
 static int64_t look_up(const char *what, int64_t rank) {
   static char value[LONGEST_PORT_NAME];
-  if (pp_mpi.Lookup_name(name_of(what, rank).text, pp_mpi.info_null, value) != 0)
+  *value = 0;
+  /* Behind a name server of its own, MPICH answers an unknown name with success and no value. */
+  if (pp_mpi.Lookup_name(name_of(what, rank).text, pp_mpi.info_null, value) != 0 || *value < '0' ||
+      *value > '9')
     return -1;
   return strtol(value, NULL, 10);
 }

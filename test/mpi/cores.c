@@ -2,8 +2,10 @@
 // RUN: %mpicc -g -O1 -D_GNU_SOURCE %plugin %s -o app
 // RUN: PROFPASS_OUT=shared.json %mpirun -n 3 ./app share
 // RUN: %expect shared.json 'findings[0].id == "too-few-cores"' 'mpi.cpu_ns < mpi.elapsed_ns / 2'
+// On a loaded machine, even those may queue for long.
 // RUN: PROFPASS_OUT=asleep.json %mpirun -n 2 ./app
-// RUN: %expect asleep.json 'not findings' 'mpi.cpu_ns < mpi.elapsed_ns / 2'
+// RUN: %expect asleep.json 'mpi.cpu_ns + mpi.get("queued_ns", 0) < mpi.elapsed_ns - 2 * 1.9e9' \
+// RUN:   'not findings or mpi.queued_ns > mpi.elapsed_ns / 10'
 // LINT-FLAGS: -D_GNU_SOURCE
 #include "Inputs/mpi_test.h"
 

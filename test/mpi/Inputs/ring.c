@@ -2,6 +2,7 @@
  * receive stays open to the last moment, to catch any message that is not the program's. */
 #include "mpi_test.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 
 static void finalize(void) {
@@ -12,9 +13,13 @@ __attribute__((annotate("profile"))) static void afterwards(void) {}
 
 __attribute__((annotate("profile"))) int main(int argc, char **argv) {
   const char *ending = argc > 1 ? argv[1] : "";
-  /* The plugin does not see PMPI_ calls, so they stand for a library's. */
-  int hidden = strcmp(ending, "library") == 0;
-  if (hidden)
+  /* The plugin does not see PMPI_ calls, so they stand for a library's. A library that is loaded
+   * later, or looks the function up, is not seen at run time either. */
+  int unseen = strcmp(ending, "unseen") == 0;
+  int hidden = unseen || strcmp(ending, "library") == 0;
+  if (unseen)
+    ((int (*)(int *, char ***))dlsym(dlopen(NULL, RTLD_LAZY), "MPI_Init"))(NULL, NULL);
+  else if (hidden)
     PMPI_Init(NULL, NULL);
   else
     MPI_Init(NULL, NULL);
@@ -40,7 +45,10 @@ __attribute__((annotate("profile"))) int main(int argc, char **argv) {
   int caught = 0;
   PMPI_Irecv(&value, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &stray);
   if (rank == 1)
-    usleep(strcmp(ending, "late") == 0 ? 3000000 : 200000);
+    usleep(200000);
+  /* It is late for as long as it takes rank 0 to give up and write the file named. */
+  while (rank == 1 && strcmp(ending, "late") == 0 && access(argv[2], F_OK) != 0)
+    usleep(50000);
   PMPI_Test(&stray, &caught, MPI_STATUS_IGNORE);
   REQUIRE(!caught);
   PMPI_Cancel(&stray);

@@ -4,6 +4,7 @@
 #include "rt/core.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 
 static int64_t number_in(const char *variable) {
@@ -13,24 +14,45 @@ static int64_t number_in(const char *variable) {
   return text && end > text && !*end && number <= INT32_MAX ? number : -1;
 }
 
-void pp_rank_from_launcher(void) {
+static bool ask_launcher(int64_t *rank, int64_t *ranks) {
   static const char *const variables[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                              {"PMI_RANK", "PMI_SIZE"},
                                              {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
-  if (pp_process->ranks > 1 || pp_process->is_child)
-    return;
   for (unsigned i = 0; i < sizeof variables / sizeof *variables; i++) {
-    int64_t rank = number_in(variables[i][0]);
-    int64_t ranks = number_in(variables[i][1]);
-    if (rank < 0 || rank >= ranks)
+    *rank = number_in(variables[i][0]);
+    *ranks = number_in(variables[i][1]);
+    if (*rank < 0 || *rank >= *ranks)
       continue;
     /* Whatever a rank runs inherits the variables. */
     if (dlsym(RTLD_DEFAULT, "MPI_Init"))
-      pp_set_rank(rank, ranks);
-    else
-      dlerror();
-    return;
+      return true;
+    dlerror();
+    break;
   }
+  return false;
+}
+
+void pp_rank_from_launcher(void) {
+  int64_t rank = 0;
+  int64_t ranks = 0;
+  if (pp_process->ranks <= 1 && !pp_process->is_child && ask_launcher(&rank, &ranks))
+    pp_set_rank(rank, ranks);
+}
+
+bool pp_launched_as_rank(void) {
+  int64_t rank = 0;
+  int64_t ranks = 0;
+  return ask_launcher(&rank, &ranks) && ranks > 1;
+}
+
+/* A rank needs the MPI family even if no site names it: a library may make every MPI call. */
+static __attribute__((constructor)) void load_mpi_for_rank(void) {
+  static struct profpass_link link;
+  int saved = errno;
+  if (pp_launched_as_rank())
+    __profpass_register(&(struct profpass_module){
+        .abi_version = PROFPASS_ABI_VERSION, .families = 1U << PROFPASS_FAMILY_MPI, .link = &link});
+  errno = saved;
 }
 
 uint64_t pp_data_start(void) {

@@ -8,6 +8,9 @@
  * It may load and allocate. */
 void pp_rank_from_launcher(void) PP_SHARED(pp_rank_from_launcher);
 
+/* Whether a launcher started this process as one of several ranks, with an MPI library. */
+bool pp_launched_as_rank(void) PP_SHARED(pp_launched_as_rank);
+
 /* The clock reading at which this process's data begins: its start, or the last reset. */
 uint64_t pp_data_start(void) PP_SHARED(pp_data_start);
 

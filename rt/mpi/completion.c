@@ -71,37 +71,40 @@ static int precedence(enum pp_mpi_activity activity) {
   return activity == PP_MPI_RECEIVE_END ? 3 : activity >= PP_MPI_COLLECTIVE_SEND ? 2 : 1;
 }
 
-static void complete(pp_mpi_call *call, size_t index, size_t status_index, bool failed,
-                     struct outcome *outcome) {
-  const struct saved *saved = (const struct saved *)call->scratch;
-  const struct pp_mpi_abi *abi = pp_operation(call)->abi;
-  struct pp_mpi_request request;
-  if (index >= saved->count ||
-      !pp_mpi_update_request(call, saved->handles[index], saved->serial, PP_MPI_COMPLETES,
-                             &request) ||
-      !request.active || failed)
-    return;
+static void credit(pp_mpi_call *call, const struct pp_mpi_request *request, const void *raw_status,
+                   struct outcome *outcome) {
   struct pp_mpi_thread *self = pp_mpi_self(call);
-  struct pp_mpi_status status = pp_mpi_read_status(
-      abi, (const char *)pp_pointer(call, PP_STATUSES) + status_index * abi->status_size);
-  bool credited = request.site && call->id;
+  struct pp_mpi_status status = pp_mpi_read_status(pp_operation(call)->abi, raw_status);
+  bool credited = request->site && call->id;
   /* A file's status need not say whether it was cancelled. */
-  bool cancelled = status.cancelled && (request.cancelling || request.comm);
-  if (request.receives || request.writes) {
+  bool cancelled = status.cancelled && (request->cancelling || request->comm);
+  if (request->receives || request->writes) {
     if (credited)
-      pp_mpi_record_bytes(self, request.site, request.receives, status.bytes, !cancelled);
+      pp_mpi_record_bytes(self, request->site, request->receives, status.bytes, !cancelled);
     outcome->received += cancelled ? 0 : status.bytes;
   } else {
-    if (credited && cancelled && request.sends)
-      pp_mpi_record_send(self, request.site, request.send, -1);
-    outcome->sent += request.send.bytes;
+    if (credited && cancelled && request->sends)
+      pp_mpi_record_send(self, request->site, request->send, -1);
+    outcome->sent += request->send.bytes;
   }
-  if (!outcome->any || precedence(request.activity) >= precedence(outcome->activity)) {
-    outcome->activity = request.activity;
-    outcome->last = request;
+  if (!outcome->any || precedence(request->activity) >= precedence(outcome->activity)) {
+    outcome->activity = request->activity;
+    outcome->last = *request;
     outcome->source = cancelled ? -1 : status.source;
   }
   outcome->any = true;
+}
+
+static void complete(pp_mpi_call *call, size_t index, size_t status_index, bool failed,
+                     struct outcome *outcome) {
+  const struct saved *saved = (const struct saved *)call->scratch;
+  const char *statuses = pp_pointer(call, PP_STATUSES);
+  struct pp_mpi_request request;
+  if (index < saved->count &&
+      pp_mpi_update_request(call, saved->handles[index], saved->serial, PP_MPI_COMPLETES,
+                            &request) &&
+      request.active && !failed)
+    credit(call, &request, statuses + status_index * pp_operation(call)->abi->status_size, outcome);
 }
 
 static bool was_freed(pp_mpi_call *call, size_t index) {
@@ -173,22 +176,34 @@ static int peer_of(pp_mpi_call *call, const struct outcome *outcome) {
   return request->comm && alive ? pp_mpi_world_rank(call, request->comm, outcome->source) : -1;
 }
 
-static void record_completion(pp_mpi_call *call) {
-  struct outcome outcome = {.activity = PP_MPI_SYNC};
-  int error = pp_error_of(call);
-  bool found = error || pp_on_threads(call) ? complete_freed(call, error, &outcome)
-                                            : complete_reported(call, &outcome);
-  if (!call->id || error)
-    return;
-  int64_t bytes = outcome.sent > outcome.received ? outcome.sent : outcome.received;
+static void record_outcome(pp_mpi_call *call, const struct outcome *outcome, bool found) {
+  int64_t bytes = outcome->sent > outcome->received ? outcome->sent : outcome->received;
   if (pp_operation(call)->activity == PP_MPI_POST) {
     pp_mpi_record_time(call, found ? PP_MPI_POST : PP_MPI_POLL, bytes, 0);
     return;
   }
   struct pp_mpi_times_row *longest =
-      pp_mpi_record_time(call, outcome.activity, bytes, outcome.last.ranks);
+      pp_mpi_record_time(call, outcome->activity, bytes, outcome->last.ranks);
   if (longest)
-    pp_mpi_name_peer(longest, peer_of(call, &outcome));
+    pp_mpi_name_peer(longest, peer_of(call, outcome));
+}
+
+static void record_completion(pp_mpi_call *call) {
+  struct outcome outcome = {.activity = PP_MPI_SYNC};
+  int error = pp_error_of(call);
+  bool found = error || pp_on_threads(call) ? complete_freed(call, error, &outcome)
+                                            : complete_reported(call, &outcome);
+  if (call->id && !error)
+    record_outcome(call, &outcome, found);
+}
+
+void pp_mpi_record_wait(pp_mpi_call *call, const struct pp_mpi_request *request,
+                        const void *status) {
+  struct outcome outcome = {.activity = PP_MPI_SYNC};
+  if (request->active)
+    credit(call, request, status, &outcome);
+  if (call->id)
+    record_outcome(call, &outcome, true);
 }
 
 static void end_completion(pp_mpi_call *call) {

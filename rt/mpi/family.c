@@ -81,7 +81,7 @@ static bool bind(struct profpass_site *site, struct pp_hook *hook) {
   }
   if (site->shape == PROFPASS_SHAPE_WRAP) {
     site->binding = operation_of(row, dialect);
-    site->wrapper = pp_mpi_wrapper(site->binding);
+    site->wrapper = pp_mpi_wrapper(row->name, dialect);
     return true;
   }
   *hook = *row->hook;
@@ -92,6 +92,8 @@ static bool bind(struct profpass_site *site, struct pp_hook *hook) {
 static void start(void) {
   eager_bytes = pp_setting_number("PROFPASS_MPI_BUFFERED", INT64_MAX, -1);
   pp_mpi_read_merge_settings();
+  if (pp_launched_as_rank() && pp_mpi_find_library(rows))
+    pp_mpi_watch_imports();
 }
 
 static void thread_ending(struct pp_thread *thread) {

@@ -11,7 +11,7 @@ enum { THREAD_MULTIPLE = 3, FEW_RANKS = 16 };
 struct pp_mpi_job pp_mpi_job;
 
 static struct pp_mpi_usage usage_at_start;
-static bool aborted;
+static bool aborted, init_has_probes;
 
 struct pp_mpi_thread *pp_mpi_thread_state(struct pp_thread *thread) {
   struct pp_mpi_thread *self = thread ? thread->family[PROFPASS_FAMILY_MPI] : NULL;
@@ -164,6 +164,17 @@ void pp_mpi_before(pp_mpi_call *call) {
 static void before_init(pp_mpi_call *call) {
   if (pp_on_threads(call))
     pp_thread_mpi_init();
+  else
+    init_has_probes = true;
+}
+
+void pp_mpi_join_unprobed(bool at_init) {
+  /* The hook comes later than this: after any other tool's part of MPI_Init. */
+  struct pp_thread *thread = at_init && init_has_probes ? NULL : pp_thread_claim();
+  if (thread) {
+    join(thread, at_init);
+    pp_thread_release(thread);
+  }
 }
 
 static void after_init(pp_mpi_call *call) {

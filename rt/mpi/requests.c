@@ -31,9 +31,9 @@ static bool concurrent(pp_mpi_call *call) {
   return pp_mpi_job.concurrent || pp_on_threads(call);
 }
 
-static struct shard *lock(pp_mpi_call *call, unsigned bucket) {
+static struct shard *lock(bool shared, unsigned bucket) {
   struct shard *shard = &shards[bucket % SHARDS];
-  while (concurrent(call) && __atomic_test_and_set(&shard->locked, __ATOMIC_ACQUIRE))
+  while (shared && __atomic_test_and_set(&shard->locked, __ATOMIC_ACQUIRE))
     syscall(SYS_sched_yield);
   return shard;
 }
@@ -66,10 +66,13 @@ uint64_t pp_mpi_latest_request(void) {
 }
 
 void pp_mpi_post(pp_mpi_call *call, const struct pp_mpi_request *request) {
-  pp_handle handle = pp_request_at(call, 0);
+  pp_mpi_post_handle(pp_request_at(call, 0), concurrent(call), request);
+}
+
+void pp_mpi_post_handle(pp_handle handle, bool shared, const struct pp_mpi_request *request) {
   unsigned bucket = pp_mpi_slot((uint64_t)handle, BUCKET_BITS);
-  struct shard *shard = lock(call, bucket);
-  unsigned room = concurrent(call) ? MOST_OF_ONE_HANDLE : 1;
+  struct shard *shard = lock(shared, bucket);
+  unsigned room = shared ? MOST_OF_ONE_HANDLE : 1;
   for (struct entry **link = &buckets[bucket]; *link; link = &(*link)->next) {
     if ((*link)->handle == handle && --room == 0) {
       drop(shard, link);
@@ -78,8 +81,7 @@ void pp_mpi_post(pp_mpi_call *call, const struct pp_mpi_request *request) {
   }
   struct entry *entry = new_entry(shard);
   if (entry) {
-    uint64_t serial =
-        concurrent(call) ? __atomic_add_fetch(&latest, 1, __ATOMIC_RELAXED) : ++latest;
+    uint64_t serial = shared ? __atomic_add_fetch(&latest, 1, __ATOMIC_RELAXED) : ++latest;
     *entry = (struct entry){buckets[bucket], handle, serial, *request};
     buckets[bucket] = entry;
   } else {
@@ -90,8 +92,13 @@ void pp_mpi_post(pp_mpi_call *call, const struct pp_mpi_request *request) {
 
 bool pp_mpi_update_request(pp_mpi_call *call, pp_handle handle, uint64_t serial,
                            enum pp_mpi_event event, struct pp_mpi_request *request) {
+  return pp_mpi_update_handle(handle, concurrent(call), serial, event, request);
+}
+
+bool pp_mpi_update_handle(pp_handle handle, bool shared, uint64_t serial, enum pp_mpi_event event,
+                          struct pp_mpi_request *request) {
   unsigned bucket = pp_mpi_slot((uint64_t)handle, BUCKET_BITS);
-  struct shard *shard = lock(call, bucket);
+  struct shard *shard = lock(shared, bucket);
   struct entry **link = &buckets[bucket];
   while (*link && ((*link)->handle != handle || (*link)->serial > serial))
     link = &(*link)->next;

@@ -33,12 +33,15 @@ struct pp_mpi_usage {
 
 enum { PP_MPI_ROW_BITS = 9, PP_MPI_TYPE_BITS = 5, PP_MPI_COMM_BITS = 4, PP_MPI_PEER_BITS = 8 };
 
-/* The rows that a site's latest MPI_Send or MPI_Recv went into, and what chose them. */
+/* The rows that a site's latest wrapped call went into, and what chose them. */
 enum { PP_MPI_SHORTCUTS = 32 };
 struct pp_mpi_shortcut {
   uint32_t site, generation;
   int count, peer;
   pp_handle type, comm;
+  pp_handle true_comm; /* C's handle, where `comm` is Fortran's */
+  int receiver;        /* in the world */
+  uint32_t posted_at;
   int64_t bytes, count_word;
   struct pp_site_threads_row *total;
   struct pp_mpi_sizes_row *size;
@@ -56,6 +59,7 @@ struct pp_mpi_thread {
   struct pp_mpi_usage usage;
   uint32_t world_generation; /* thread_mpi: of the list that `rank` comes from; 0 for no rank */
   struct pp_mpi_shortcut shortcuts[PP_MPI_SHORTCUTS];
+  struct pp_mpi_shortcut waits[PP_MPI_SHORTCUTS]; /* for receives, by the site that posted them */
   struct pp_mpi_row_memo {
     uint64_t key;
     void *row;
@@ -84,6 +88,8 @@ static inline struct pp_mpi_thread *pp_mpi_self(pp_mpi_call *call) {
 bool pp_mpi_begin_cold(pp_mpi_call *call);
 /* The `before` hook of a call that needs nothing but pp_mpi_begin. */
 void pp_mpi_before(pp_mpi_call *call);
+/* Code with no probes has just called MPI_Init, or else is about to call MPI_Finalize. */
+void pp_mpi_join_unprobed(bool at_init);
 struct pp_mpi_thread *pp_mpi_thread_state(struct pp_thread *thread);
 /* Each notes the time, in the thread's row of mpi_ranks. */
 void pp_mpi_rank_starts(struct pp_mpi_thread *self);
@@ -105,7 +111,11 @@ static inline struct pp_mpi_thread *pp_mpi_resume(pp_mpi_call *call) {
 }
 
 /* wrappers.c */
-const void *pp_mpi_wrapper(const struct pp_mpi_operation *operation);
+/* Null if the call has none. */
+const void *pp_mpi_wrapper(const char *name, enum pp_mpi_dialect dialect);
+
+/* imports.c. Only for constructors. */
+void pp_mpi_watch_imports(void);
 
 /* usage.c */
 /* A `thread_id` of 0 is the calling thread. */

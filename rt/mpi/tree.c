@@ -68,9 +68,10 @@ static enum pp_mpi_outcome ask_parent(struct pp_profile *job, bool whole) {
 
 static enum pp_mpi_outcome deliver(struct pp_profile *job, bool whole) {
   pp_profile_normalise(job);
-  return !whole || job->failed   ? PP_MPI_NOT_MERGED
-         : pp_deliver(job, true) ? PP_MPI_WRITTEN
-                                 : PP_MPI_NOT_WRITTEN;
+  if (!whole || job->failed)
+    return PP_MPI_NOT_MERGED;
+  bool no_probe_ran = !PP_COUNT(job, sites) && !PP_COUNT(job, counters);
+  return no_probe_ran || pp_deliver(job, true) ? PP_MPI_WRITTEN : PP_MPI_NOT_WRITTEN;
 }
 
 /* Unlike Comm_dup, this runs none of the program's attribute callbacks. */

@@ -1,37 +1,26 @@
-/* Stands in for MPI_Send and MPI_Recv from C, whose cost adds straight to a message's latency.
- *
- * A call like the site's last one updates the same rows, so they are remembered. Any other goes
- * through the hook that every message has, which alone decides what a call counts for. */
-#include "rt/mpi/record.h"
-
-#include <errno.h>
-#include <string.h>
+/* Stands in for the calls whose cost adds straight to a message's latency: Send, Recv, Isend, Irecv
+ * and Wait, from C and from mpif.h. */
+#include "rt/mpi/shortcuts.h"
 
 /* What a wrapper adds to a timed call, in hundredths of two bare clock readings. */
 enum { SHORTCUT_COST = 80 };
 
-typedef int send_function(const void *data, int count, pp_handle type, int to, int tag,
-                          pp_handle comm);
-typedef int receive_function(void *data, int count, pp_handle type, int from, int tag,
-                             pp_handle comm, void *status);
+#define INLINE static inline __attribute__((always_inline))
 
-/* The clock readings of a call; equal if it was not timed. */
-struct span {
-  uint64_t start, end;
-};
-
-struct arguments {
-  int count, peer;
-  pp_handle type, comm;
-  void *status;
-};
-
-/* The upper half of a register that passes an int may hold anything. */
-static pp_handle clean(pp_handle handle) {
-  return pp_mpi.abi.handle_size == sizeof(int) ? (int)handle : handle;
+INLINE pp_handle read_request(const void *request, bool fortran) {
+  if (!fortran && pp_mpi.abi.handle_size == sizeof(pp_handle))
+    return *(const pp_handle *)request;
+  int value = *(const int *)request;
+  return pp_mpi.Request_f2c ? pp_mpi.Request_f2c(value) : value;
 }
 
-static inline struct span leave(struct profpass_entry entry) {
+INLINE void *status_for(void *status, void *own, bool fortran) {
+  bool ignored = fortran ? pp_is_sentinel(pp_mpi.fortran.status_ignore, status)
+                         : (intptr_t)status == pp_mpi.abi.status_ignore;
+  return ignored ? own : status;
+}
+
+INLINE struct span leave(struct profpass_entry entry) {
   const struct pp_thread *thread = pp_link->table;
   bool timed = thread && (entry.token & PP_TOKEN_TIMED) &&
                (thread->live.top->token ^ entry.token) < PP_TOKEN_STEP;
@@ -40,92 +29,35 @@ static inline struct span leave(struct profpass_entry entry) {
   return (struct span){start, timed && thread->live.last > start ? thread->live.last : start};
 }
 
-static inline int64_t count_word(const void *status) {
-  int64_t word = 0;
-  memcpy(&word, (const char *)status + pp_mpi.abi.count_offset, sizeof word);
-  return word;
-}
-
-static struct pp_mpi_shortcut *shortcut_of(struct pp_mpi_thread *self, uint32_t site) {
-  return &self->shortcuts[site % PP_MPI_SHORTCUTS];
-}
-
-static void remember(pp_mpi_call *call, const struct arguments *arguments) {
-  struct pp_mpi_thread *self = pp_mpi_self(call);
-  uint32_t site = call->id;
-  bool receives = arguments->status != NULL;
-  struct pp_mpi_shortcut shortcut = {.site = site,
-                                     .generation = pp_mpi_generation,
-                                     .count = arguments->count,
-                                     .peer = arguments->peer,
-                                     .type = arguments->type,
-                                     .comm = arguments->comm};
-  if (receives) {
-    shortcut.bytes = pp_mpi_read_status(&pp_mpi.abi, arguments->status).bytes;
-    shortcut.count_word = count_word(arguments->status);
-  } else {
-    const struct pp_mpi_type_memo *type =
-        &self->types[pp_mpi_slot((uint64_t)clean(shortcut.type), PP_MPI_TYPE_BITS)];
-    int receiver = pp_mpi_world_rank(call, pp_comm_of(call), shortcut.peer);
-    if (type->handle != clean(shortcut.type) || !pp_has(type->size) || receiver < 0)
-      return;
-    shortcut.bytes = type->size * shortcut.count;
-    shortcut.pair = pp_mpi_pair_row(self, self->rank, receiver);
-    shortcut.rank = pp_mpi_rank_row(self);
-  }
-  shortcut.total = PP_MPI_ROW(self, site_threads, site, site, 0, 0, 0);
-  shortcut.size = pp_mpi_size_row(self, site, shortcut.bytes);
-  shortcut.times = pp_mpi_times_row(self, site, pp_operation(call)->activity, shortcut.bytes, 0);
-  shortcut.share = pp_mpi_share_row(self, PP_MPI_WAIT_PEER);
-  if (pp_recording() && (void *)shortcut.times != self->thread->spare_row)
-    *shortcut_of(self, site) = shortcut;
-}
-
-/* Runs a hook on a call that is described as generated code would have. Without `span`, the call
- * is yet to be made. */
-static __attribute__((noinline)) void run_hook(struct profpass_site *site,
-                                               const struct arguments *arguments,
-                                               const struct span *span, int error) {
-  int saved = errno;
-  struct profpass_call record;
-  const int64_t words[] = {0, arguments->count,       clean(arguments->type),     arguments->peer,
-                           0, clean(arguments->comm), (intptr_t)arguments->status};
-  for (unsigned i = 0; i < sizeof words / sizeof *words; i++)
-    record.args[i] = words[i];
-  record.result = error;
-  struct pp_hooked_call call = {.site = site,
-                                .call = &record,
-                                .data = site->binding,
-                                .scratch = record.scratch,
-                                .thread = pp_thread_claim(),
-                                .start = span ? span->start : 0,
-                                .end = span ? span->end : 0};
-  call.id = call.thread && pp_recording() ? pp_site_id(site) : 0;
-  if (pp_mpi_begin(&call) && span) {
-    pp_mpi_message_hook.after(&call);
-    if (call.id && !error && pp_timing() && arguments->peer != pp_mpi.abi.proc_null)
-      remember(&call, arguments);
-  }
-  if (call.thread)
-    pp_thread_release(call.thread);
-  errno = saved;
-}
-
-/* The site's shortcut, if the call is no longer than others before it. */
-static inline struct pp_mpi_shortcut *take_shortcut(const struct profpass_site *site,
-                                                    struct span span) {
+/* The thread's state, unless it is paused or inside the runtime. */
+INLINE struct pp_mpi_thread *idle_self(void) {
   struct pp_thread *thread = pp_link->active;
-  struct pp_mpi_thread *self = thread ? thread->family[PROFPASS_FAMILY_MPI] : NULL;
-  struct pp_mpi_shortcut *shortcut = self ? shortcut_of(self, site->id) : NULL;
-  if (!shortcut || thread->busy || shortcut->site != site->id ||
-      (int64_t)(span.end - span.start) > shortcut->times->max_ns)
-    return NULL;
-  return shortcut;
+  return thread && !thread->busy ? thread->family[PROFPASS_FAMILY_MPI] : NULL;
+}
+
+/* The shortcut, if it is the site's and the call is no longer than others before it. */
+INLINE const struct pp_mpi_shortcut *fits(const struct pp_mpi_shortcut *shortcut,
+                                          const struct profpass_site *site, struct span span) {
+  return shortcut->site == site->id && (int64_t)(span.end - span.start) <= shortcut->times->max_ns
+             ? shortcut
+             : NULL;
+}
+
+INLINE const struct pp_mpi_shortcut *take_shortcut(const struct profpass_site *site,
+                                                   struct span span) {
+  struct pp_mpi_thread *self = idle_self();
+  return self ? fits(shortcut_of(self, site->id), site, span) : NULL;
+}
+
+INLINE bool is_repeat(const struct pp_mpi_shortcut *shortcut, struct arguments arguments) {
+  return shortcut && shortcut->count == arguments.count && shortcut->peer == arguments.peer &&
+         shortcut->type == arguments.type && shortcut->comm == arguments.comm &&
+         shortcut->generation == __atomic_load_n(&pp_mpi_generation, __ATOMIC_RELAXED);
 }
 
 /* A reset empties the rows, and with them `max_ns`; so here these are not absent. The thread needs
  * no claim: only MPI calls write to them, and a signal handler may make none. */
-static inline void add_time(const struct pp_mpi_shortcut *shortcut, struct span span) {
+INLINE void add_time(const struct pp_mpi_shortcut *shortcut, struct span span) {
   int64_t ticks = (int64_t)(span.end - span.start);
   shortcut->times->calls++;
   shortcut->times->total_ns += ticks;
@@ -136,57 +68,219 @@ static inline void add_time(const struct pp_mpi_shortcut *shortcut, struct span 
   pp_link->table->live.extra_ticks += pp_clock.floor_ticks * SHORTCUT_COST / 100;
 }
 
-/* A hung rank must have its number, so the job is joined before the first call. */
-static inline void join(struct profpass_site *site) {
-  if (PP_UNLIKELY(__atomic_load_n(&pp_mpi_job.phase, __ATOMIC_ACQUIRE) == PP_MPI_OUTSIDE))
-    run_hook(site, &(struct arguments){0}, NULL, 0);
-}
-
-static int wrap_send(struct profpass_site *site, void *frame, send_function *send, const void *data,
-                     int count, pp_handle type, int to, int tag, pp_handle comm) {
-  join(site);
-  struct profpass_entry entry = pp_enter(site, frame);
-  int error = send(data, count, type, to, tag, comm);
-  struct span span = leave(entry);
-  const struct pp_mpi_shortcut *shortcut = take_shortcut(site, span);
-  if (PP_UNLIKELY(error || !shortcut || shortcut->count != count || shortcut->peer != to ||
-                  shortcut->type != type || shortcut->comm != comm ||
-                  shortcut->generation != __atomic_load_n(&pp_mpi_generation, __ATOMIC_RELAXED))) {
-    run_hook(site, &(struct arguments){count, to, type, comm, NULL}, &span, error);
-    return error;
-  }
-  shortcut->total->bytes_sent += shortcut->bytes;
-  pp_mpi_add(&shortcut->size->sent, 1);
-  pp_mpi_add(&shortcut->pair->messages, 1);
-  pp_mpi_add(&shortcut->pair->bytes, shortcut->bytes);
-  shortcut->rank->messages++;
-  shortcut->rank->buffered_messages += shortcut->bytes <= pp_mpi.abi.eager_bytes;
-  add_time(shortcut, span);
-  return 0;
-}
-
-static int wrap_receive(struct profpass_site *site, void *frame, receive_function *receive,
-                        void *data, int count, pp_handle type, int from, int tag, pp_handle comm,
-                        void *status) {
-  int64_t own_status[PP_MPI_STATUS_WORDS] = {0};
-  if ((intptr_t)status == pp_mpi.abi.status_ignore)
-    status = own_status;
-  join(site);
-  struct profpass_entry entry = pp_enter(site, frame);
-  int error = receive(data, count, type, from, tag, comm, status);
-  struct span span = leave(entry);
-  const struct pp_mpi_shortcut *shortcut = take_shortcut(site, span);
-  if (PP_UNLIKELY(error || !shortcut || from == pp_mpi.abi.proc_null ||
-                  shortcut->count_word != count_word(status))) {
-    run_hook(site, &(struct arguments){count, from, type, comm, status}, &span, error);
-    return error;
-  }
-  shortcut->total->bytes_received += shortcut->bytes;
+INLINE void add_receive(const struct pp_mpi_shortcut *shortcut, struct span span) {
+  pp_mpi_add(&shortcut->total->bytes_received, shortcut->bytes);
   pp_mpi_add(&shortcut->size->received, 1);
   add_time(shortcut, span);
+}
+
+/* A hung rank must have its number, so the job is joined before the first call. */
+INLINE struct profpass_entry enter(struct profpass_site *site, void *frame) {
+  if (PP_UNLIKELY(__atomic_load_n(&pp_mpi_job.phase, __ATOMIC_ACQUIRE) == PP_MPI_OUTSIDE))
+    pp_mpi_wrapped_message(site, &(struct arguments){0}, NULL, 0);
+  return pp_enter(site, frame);
+}
+
+/* Each of these ends a call that has just returned, and passes its error on. */
+
+INLINE int end_send(struct profpass_site *site, struct profpass_entry entry, int error,
+                    struct arguments arguments, bool fortran) {
+  struct span span = leave(entry);
+  const struct pp_mpi_shortcut *shortcut = take_shortcut(site, span);
+  if (PP_UNLIKELY(error || !is_repeat(shortcut, arguments))) {
+    pp_mpi_wrapped_message(site, &arguments, &span, error);
+    return error;
+  }
+  struct pp_mpi_send send = {shortcut->bytes, shortcut->receiver,
+                             shortcut->bytes <= pp_mpi.abi.eager_bytes};
+  shortcut->total->bytes_sent += send.bytes;
+  pp_mpi_add(&shortcut->size->sent, 1);
+  pp_mpi_add(&shortcut->pair->messages, 1);
+  pp_mpi_add(&shortcut->pair->bytes, send.bytes);
+  shortcut->rank->messages++;
+  shortcut->rank->buffered_messages += send.buffered;
+  add_time(shortcut, span);
+  if (arguments.last)
+    pp_mpi_post_handle(read_request(arguments.last, fortran), pp_mpi_job.concurrent,
+                       &(struct pp_mpi_request){.site = shortcut->site,
+                                                .activity = PP_MPI_SEND_END,
+                                                .sends = true,
+                                                .active = true,
+                                                .send = send});
   return 0;
 }
 
-const void *pp_mpi_wrapper(const struct pp_mpi_operation *operation) {
-  return operation->traits & PP_MPI_RECEIVES ? (const void *)wrap_receive : (const void *)wrap_send;
+INLINE int end_receive(struct profpass_site *site, struct profpass_entry entry, int error,
+                       struct arguments arguments) {
+  struct span span = leave(entry);
+  const struct pp_mpi_shortcut *shortcut = take_shortcut(site, span);
+  if (PP_UNLIKELY(error || !shortcut || arguments.peer == pp_mpi.abi.proc_null ||
+                  shortcut->count_word != count_word(arguments.last))) {
+    pp_mpi_wrapped_message(site, &arguments, &span, error);
+    return error;
+  }
+  add_receive(shortcut, span);
+  return 0;
+}
+
+INLINE int end_irecv(struct profpass_site *site, struct profpass_entry entry, int error,
+                     struct arguments arguments, bool fortran) {
+  struct span span = leave(entry);
+  const struct pp_mpi_shortcut *shortcut = take_shortcut(site, span);
+  if (PP_UNLIKELY(error || !is_repeat(shortcut, arguments))) {
+    pp_mpi_wrapped_message(site, &arguments, &span, error);
+    return error;
+  }
+  add_time(shortcut, span);
+  pp_mpi_post_handle(read_request(arguments.last, fortran), pp_mpi_job.concurrent,
+                     &(struct pp_mpi_request){.site = shortcut->site,
+                                              .activity = PP_MPI_RECEIVE_END,
+                                              .receives = true,
+                                              .active = true,
+                                              .send.bytes = shortcut->bytes,
+                                              .generation = shortcut->generation,
+                                              .comm = shortcut->true_comm});
+  return 0;
+}
+
+/* The request is taken before the wait, where that delays nobody, unless another thread may still
+ * cancel it. */
+INLINE void begin_wait(struct awaited *awaited, const void *request, void *status, bool fortran) {
+  *awaited =
+      (struct awaited){.handle = request ? read_request(request, fortran) : 0, .status = status};
+  if (__atomic_load_n(&pp_mpi_job.phase, __ATOMIC_ACQUIRE) != PP_MPI_JOINED ||
+      pp_mpi_job.concurrent)
+    awaited->serial = pp_mpi_latest_request();
+  else
+    pp_mpi_update_handle(awaited->handle, false, UINT64_MAX, PP_MPI_COMPLETES, &awaited->request);
+}
+
+INLINE int end_wait(struct profpass_site *site, struct profpass_entry entry, int error,
+                    struct awaited *awaited) {
+  struct span span = leave(entry);
+  struct pp_mpi_thread *self = idle_self();
+  uint32_t posted_at = awaited->request.site;
+  const struct pp_mpi_shortcut *shortcut =
+      self ? fits(&self->waits[posted_at % PP_MPI_SHORTCUTS], site, span) : NULL;
+  if (error || !shortcut || !is_plain_receive(&awaited->request) ||
+      shortcut->posted_at != posted_at || shortcut->count_word != count_word(awaited->status))
+    pp_mpi_wrapped_wait(site, span, awaited, error);
+  else
+    add_receive(shortcut, span);
+  return error;
+}
+
+typedef int send_function(const void *data, int count, pp_handle type, int to, int tag,
+                          pp_handle comm);
+typedef int transfer_function(void *data, int count, pp_handle type, int peer, int tag,
+                              pp_handle comm, void *last);
+
+#define C_WRAPPER(name, function, ...)                                                             \
+  static int name(struct profpass_site *site, void *frame, function *real, void *data, int count,  \
+                  pp_handle type, int peer, int tag, pp_handle comm, ##__VA_ARGS__)
+
+C_WRAPPER(wrap_send, send_function) {
+  struct profpass_entry entry = enter(site, frame);
+  int error = real(data, count, type, peer, tag, comm);
+  return end_send(site, entry, error, (struct arguments){count, peer, type, comm, NULL}, false);
+}
+
+C_WRAPPER(wrap_isend, transfer_function, void *request) {
+  struct profpass_entry entry = enter(site, frame);
+  int error = real(data, count, type, peer, tag, comm, request);
+  return end_send(site, entry, error, (struct arguments){count, peer, type, comm, request}, false);
+}
+
+C_WRAPPER(wrap_receive, transfer_function, void *status) {
+  int64_t own_status[PP_MPI_STATUS_WORDS] = {0};
+  status = status_for(status, own_status, false);
+  struct profpass_entry entry = enter(site, frame);
+  int error = real(data, count, type, peer, tag, comm, status);
+  return end_receive(site, entry, error, (struct arguments){count, peer, type, comm, status});
+}
+
+C_WRAPPER(wrap_irecv, transfer_function, void *request) {
+  struct profpass_entry entry = enter(site, frame);
+  int error = real(data, count, type, peer, tag, comm, request);
+  return end_irecv(site, entry, error, (struct arguments){count, peer, type, comm, request}, false);
+}
+
+static int wrap_wait(struct profpass_site *site, void *frame, int (*real)(void *, void *),
+                     void *request, void *status) {
+  int64_t own_status[PP_MPI_STATUS_WORDS] = {0};
+  struct awaited awaited;
+  begin_wait(&awaited, request, status_for(status, own_status, false), false);
+  struct profpass_entry entry = enter(site, frame);
+  return end_wait(site, entry, real(request, awaited.status), &awaited);
+}
+
+/* The length that Fortran adds for a character buffer is dropped: MPI's bindings have no such
+ * parameter. */
+typedef void fortran_send_function(void *, const int *, const int *, const int *, const int *,
+                                   const int *, int *error);
+typedef void fortran_transfer_function(void *, const int *, const int *, const int *, const int *,
+                                       const int *, void *last, int *error);
+
+#define FORTRAN_WRAPPER(name, function, ...)                                                       \
+  static void name(struct profpass_site *site, void *frame, function *real, void *data,            \
+                   const int *count, const int *type, const int *peer, const int *tag,             \
+                   const int *comm, __VA_ARGS__)
+
+static int fortran_error(const int *error) {
+  return error ? *error : 0;
+}
+
+FORTRAN_WRAPPER(wrap_fortran_send, fortran_send_function, int *error) {
+  struct arguments arguments = {*count, *peer, *type, *comm, NULL};
+  struct profpass_entry entry = enter(site, frame);
+  real(data, count, type, peer, tag, comm, error);
+  end_send(site, entry, fortran_error(error), arguments, true);
+}
+
+FORTRAN_WRAPPER(wrap_fortran_isend, fortran_transfer_function, void *request, int *error) {
+  struct arguments arguments = {*count, *peer, *type, *comm, request};
+  struct profpass_entry entry = enter(site, frame);
+  real(data, count, type, peer, tag, comm, request, error);
+  end_send(site, entry, fortran_error(error), arguments, true);
+}
+
+FORTRAN_WRAPPER(wrap_fortran_receive, fortran_transfer_function, void *status, int *error) {
+  int64_t own_status[PP_MPI_STATUS_WORDS] = {0};
+  struct arguments arguments = {*count, *peer, *type, *comm, status_for(status, own_status, true)};
+  struct profpass_entry entry = enter(site, frame);
+  real(data, count, type, peer, tag, comm, arguments.last, error);
+  end_receive(site, entry, fortran_error(error), arguments);
+}
+
+FORTRAN_WRAPPER(wrap_fortran_irecv, fortran_transfer_function, void *request, int *error) {
+  struct arguments arguments = {*count, *peer, *type, *comm, request};
+  struct profpass_entry entry = enter(site, frame);
+  real(data, count, type, peer, tag, comm, request, error);
+  end_irecv(site, entry, fortran_error(error), arguments, true);
+}
+
+static void wrap_fortran_wait(struct profpass_site *site, void *frame,
+                              void (*real)(void *, void *, int *), void *request, void *status,
+                              int *error) {
+  int64_t own_status[PP_MPI_STATUS_WORDS] = {0};
+  struct awaited awaited;
+  begin_wait(&awaited, request, status_for(status, own_status, true), true);
+  struct profpass_entry entry = enter(site, frame);
+  real(request, awaited.status, error);
+  end_wait(site, entry, fortran_error(error), &awaited);
+}
+
+const void *pp_mpi_wrapper(const char *name, enum pp_mpi_dialect dialect) {
+  static const struct {
+    const char *name;
+    const void *c, *fortran;
+  } wrappers[] = {{"MPI_Send", (const void *)wrap_send, (const void *)wrap_fortran_send},
+                  {"MPI_Isend", (const void *)wrap_isend, (const void *)wrap_fortran_isend},
+                  {"MPI_Recv", (const void *)wrap_receive, (const void *)wrap_fortran_receive},
+                  {"MPI_Irecv", (const void *)wrap_irecv, (const void *)wrap_fortran_irecv},
+                  {"MPI_Wait", (const void *)wrap_wait, (const void *)wrap_fortran_wait}};
+  for (unsigned i = 0; i < sizeof wrappers / sizeof *wrappers; i++)
+    if (strcmp(name, wrappers[i].name) == 0)
+      return dialect == PP_MPI_C ? wrappers[i].c : wrappers[i].fortran;
+  return NULL;
 }

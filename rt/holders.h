@@ -14,6 +14,9 @@ struct pp_origin {
 #define PP_ORIGIN(frame)                                                                           \
   ((struct pp_origin){(uintptr_t)__builtin_return_address(0), *(const uintptr_t *)(frame)})
 
+/* In place of a held lock's depth: the lock that the thread waits for. */
+enum { PP_AWAITED_DEPTH = -1 };
+
 /* The thread is claimed for both. They are null if nobody listens. */
 struct pp_holder_listener {
   /* A lock that was taken at site `id` is released. Others waited `waited` ticks for it. `held` is

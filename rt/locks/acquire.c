@@ -89,7 +89,7 @@ static void wait_for_lock(struct acquisition *it) {
   if (!it->can_try && has(it, PP_MUTEX))
     it->busy = pp_mutex_word(lock) & FUTEX_TID_MASK;
   if (it->operation->role == PP_LOCKS)
-    pp_tell_of_holds(it->locker);
+    pp_tell_of_holds(it->locker, it->id, it->attempt->origin);
   struct pp_awaited_locks_row *awaited = it->locker->awaited;
   awaited->site = it->id;
   awaited->shared = has(it, PP_READER);

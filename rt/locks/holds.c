@@ -128,7 +128,7 @@ void pp_releasing(const void *lock, int owner, uint64_t now) {
   pp_thread_release(thread);
 }
 
-void pp_tell_of_holds(struct pp_locker *locker) {
+void pp_tell_of_holds(struct pp_locker *locker, uint32_t id, struct pp_origin origin) {
   struct pp_thread *thread =
       locker->top > locker->holds && pp_holders.kept ? pp_thread_claim() : NULL;
   if (!thread)
@@ -136,6 +136,7 @@ void pp_tell_of_holds(struct pp_locker *locker) {
   for (const struct pp_hold *hold = locker->holds + 1; hold <= locker->top; hold++)
     if (hold->row->site > 0)
       pp_holders.kept(thread, (uint32_t)hold->row->site, hold - locker->holds - 1, hold->origin);
+  pp_holders.kept(thread, id, PP_AWAITED_DEPTH, origin);
   pp_thread_release(thread);
 }
 

@@ -148,9 +148,9 @@ struct pp_hold *pp_push_hold(struct pp_thread *thread, const void *lock, uint32_
  * is 0 if the clock has not been read. */
 uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint64_t now);
 void pp_drop_holds(struct pp_locker *locker);
-/* Before a wait that may never end, says where the locks that the thread keeps were taken. The
- * thread is not claimed. */
-void pp_tell_of_holds(struct pp_locker *locker);
+/* Before a wait that may never end, says where the locks that the thread keeps were taken, and
+ * where it waits. One that keeps none is in no deadlock. The thread is not claimed. */
+void pp_tell_of_holds(struct pp_locker *locker, uint32_t id, struct pp_origin origin);
 /* As pp_end_hold, for a thread that is not claimed. */
 void pp_releasing(const void *lock, int owner, uint64_t now);
 

@@ -41,8 +41,9 @@ static bool is_still_held(const struct pp_profile *profile,
                           const struct pp_raw_held_stacks_row *raw) {
   const struct pp_held_locks_row *held =
       PP_FIND(profile, held_locks, raw->rank, raw->pid, raw->thread, raw->depth);
-  return held && held->site == raw->site &&
-         PP_FIND(profile, awaited_locks, raw->rank, raw->pid, raw->thread);
+  const struct pp_awaited_locks_row *awaited =
+      PP_FIND(profile, awaited_locks, raw->rank, raw->pid, raw->thread);
+  return awaited && (raw->depth < 0 ? awaited->site == raw->site : held && held->site == raw->site);
 }
 
 static bool stacks_are_worth_naming(const struct pp_profile *profile) {

@@ -106,7 +106,10 @@ struct pp_place pp_holder_place(const struct pp_report *report, int64_t site, in
 
 struct pp_place pp_blocked_place(const struct pp_report *report, int64_t site,
                                  const int64_t *thread) {
-  int64_t stack = PP_ABSENT;
+  /* The budget may have allowed no whole stack. */
+  const struct pp_held_stacks_row *awaited =
+      PP_FIND(report->profile, held_stacks, thread[0], thread[1], thread[2], -1);
+  int64_t stack = awaited ? awaited->stack : PP_ABSENT;
   PP_EACH_ROW (report->profile, open_stacks, row)
     if (memcmp(&row->rank, thread, 3 * sizeof *thread) == 0 && row->releases == 0 &&
         PP_FIND(report->profile, open_calls, row->rank, row->pid, row->thread, row->depth, site))

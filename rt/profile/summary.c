@@ -116,8 +116,10 @@ static bool all_sites_have_lines(const struct pp_profile *profile) {
 void pp_show_notes(struct pp_report *report) {
   pp_gap(report);
   if (report->marked_estimate)
-    pp_line(report, "~ marks an estimate, which can miss rare long calls. PROFPASS_MODE=exact "
-                    "times every call.");
+    pp_line(report, "~ marks an estimate%s.",
+            strcmp(pp_string(report, report->run.mode), "exact") == 0
+                ? ""
+                : ", which can miss rare long calls. PROFPASS_MODE=exact times every call");
   /* The flags give lines to sites. A caller is an address, which only debug information places. */
   if (report->lacked_line)
     pp_line(report, all_sites_have_lines(report->profile)

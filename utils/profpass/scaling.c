@@ -7,6 +7,7 @@
 #include "utils/profpass/match.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum source_of_workers { RANKS_ALONE, WIDEST_SITE, THREADS, RANKS, SOURCE_COUNT };
 
@@ -55,17 +56,25 @@ static int by_workers(const void *first, const void *second) {
   return (a > b) - (a < b);
 }
 
+/* A thread at an OpenMP barrier runs the tasks that are left. Only its waiting there is a loss. */
+static int64_t own_time(const struct pp_diff_run *run, int64_t site, int64_t self_ns,
+                        int64_t wait_ns) {
+  bool barrier = strcmp(pp_site_name(&run->report, site), "omp barrier") == 0;
+  return barrier && wait_ns >= 0 && wait_ns < self_ns ? wait_ns : self_ns;
+}
+
 /* Where a profile has no rows by thread, the mean over its workers stands in. */
 static int64_t *busiest_times(const struct pp_diff_run *run) {
   size_t count = PP_COUNT(&run->profile, sites);
   int64_t *times = pp_need(calloc(count + 1, sizeof *times));
   for (size_t site = 0; site < count; site++) {
-    int64_t self = PP_AT(&run->profile, sites, (int64_t)site)->self_ns;
+    const struct pp_sites_row *row = PP_AT(&run->profile, sites, (int64_t)site);
+    int64_t self = own_time(run, (int64_t)site, row->self_ns, row->wait_ns);
     times[site] = self < 0 ? PP_ABSENT : run->site_threads[site] ? 0 : self / run->workers;
   }
   PP_EACH_ROW (&run->profile, site_threads, row)
     if ((uint64_t)row->site < count && pp_has(times[row->site]))
-      pp_raise(times + row->site, row->self_ns);
+      pp_raise(times + row->site, own_time(run, row->site, row->self_ns, row->wait_ns));
   return times;
 }
 

@@ -15,6 +15,8 @@
 // RUN:   'site("MPI_Recv").total_ns > 104e6' '"from rank 1" in findings[0].text'
 // RUN: %expect tiny-messages.slow.json 'mpi.buffered_messages == mpi.messages == 60000' \
 // RUN:   '{(s.bytes, s.get("sent"), s.get("received")) for s in mpi_sizes} == {(8, 60000, None), (8, None, 60000)}'
+// A sweep over sizes, as in NetPIPE, spends longer still on its larger messages.
+// RUN: run sweep slow; %expect sweep.slow.json 'not findings'
 // RUN: PROFPASS_MPI_BUFFERED=7 run tiny-messages slow
 // RUN: %expect tiny-messages.slow.json 'mpi.buffered_messages == 0'
 // RUN: profpass report --level 2 load-imbalance.slow.json | FileCheck %s
@@ -57,6 +59,9 @@ static void step(const char *fault, int slow) {
     work(5);
     for (int i = 0; i < (slow ? 6000 : 1); i++)
       pass(slow ? 8 : 48000);
+  } else if (strcmp(fault, "sweep") == 0) {
+    for (int i = 0; i < 12000; i++)
+      pass(i % 2 ? 8 : 1000);
   } else {
     work(5);
     for (int i = 0, found = 0; i < (slow ? 6000 : 10); i++)

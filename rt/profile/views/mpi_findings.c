@@ -18,6 +18,7 @@ struct evidence {
 
 struct evidences {
   struct evidence polls, tiny, late, waits;
+  int64_t larger_ns; /* in passing messages that are not tiny */
 };
 
 static void note(struct evidence *evidence, const struct pp_mpi_times_row *row, int64_t ns) {
@@ -37,6 +38,9 @@ static void gather(const struct pp_profile *profile, int64_t ranks, struct evide
     const struct pp_mpi_site_spread_row *spread = PP_FIND(profile, mpi_site_spread, row->site);
     /* Where every rank receives, and the wait falls on some, the work is uneven. */
     bool uneven = spread && spread->ranks == ranks && spread->min_ns < spread->max_ns / 2;
+    if (row->activity <= PP_MPI_POST && row->bytes > TINY_BYTES)
+      pp_add(&all->larger_ns,
+             pp_mpi_sane(pp_mpi_sane(row->total_ns) - (brief ? 0 : pp_mpi_sane(row->wait_ns))));
     if (row->activity == PP_MPI_POLL)
       note(&all->polls, row, row->total_ns);
     else if (brief && row->activity <= PP_MPI_POST && row->bytes > 0 && row->bytes <= TINY_BYTES)
@@ -99,7 +103,8 @@ void pp_mpi_find(struct pp_report *report) {
                    "%s polls found nothing, and took %s of the run.", pp_count(all.polls.calls),
                    pp_percent(poll_ns, job->run_ns));
   int64_t tiny_ns = all.tiny.ns / job->ranks;
-  if (tiny_ns >= 2 * least_ns && all.tiny.calls / job->ranks >= MANY && !job->starved)
+  if (tiny_ns >= 2 * least_ns && all.tiny.calls / job->ranks >= MANY && !job->starved &&
+      all.tiny.ns > all.larger_ns)
     pp_add_finding(report, "tiny-messages", place_of(report, &all.tiny), tiny_ns,
                    "Pack them into fewer, larger messages.",
                    "%s calls move at most %d B each, and take %s of the run.",

@@ -39,9 +39,11 @@ static bool runs_alone(const struct pp_workspan_facts *facts,
 static void find_serial_bottleneck(struct pp_report *report,
                                    const struct pp_workspan_facts *facts) {
   int64_t threads = report->run.threads > 2 ? report->run.threads : 2;
-  /* Threads that do different jobs side by side are each one chain, and no fault. */
+  /* Threads that do different jobs side by side are each one chain, and no fault. Only OpenMP's are
+   * all meant to share the work: of others, some may just wait. */
+  int64_t busy = facts->totals.regions > 0 ? threads : 2;
   bool starved = !facts->upper_bound &&
-                 (double)facts->whole.work < 0.75 * (double)threads * (double)facts->whole.span;
+                 (double)facts->whole.work < 0.75 * (double)busy * (double)facts->whole.span;
   const struct pp_workspan_parts_row *worst = NULL;
   const struct pp_workspan_parts_row *function = NULL;
   PP_EACH_ROW (report->profile, workspan_parts, row) {

@@ -104,6 +104,7 @@ static void control(struct pp_worker *worker, int op, const void *data, int64_t 
     pp_run_switch();
   } else if (op == PROFPASS_REQUEST_SUSPEND && task && (value || task->suspended)) {
     task->suspended += value ? 1 : -1U;
+    task->plain_in = 0;
   } else if (op == PROFPASS_REQUEST_DEFAULT_GRAIN) {
     pp_run.as_scheduled = true;
   }

@@ -29,7 +29,7 @@ void pp_loop_begin(struct pp_worker *worker, struct pp_task *task, uint32_t owne
   loop->has_chunks = false;
   loop->as_scheduled = pp_run.as_scheduled;
   task->loop = loop;
-  task->owner = owner;
+  pp_set_owner(worker, task, owner);
   task->flags |= loop->as_scheduled ? 0 : PP_TASK_IN_LOOP;
 }
 
@@ -54,6 +54,8 @@ void pp_loop_chunk(struct pp_worker *worker, struct pp_task *task, int64_t itera
     end_chunk(worker, task);
     if (!loop->as_scheduled)
       pp_path_copy(&task->path, &loop->start);
+    if (task->path.epoch != pp_run.epoch)
+      task->plain_in = 0;
   }
   loop->has_chunks = true;
   loop->iterations = iterations;
@@ -65,7 +67,7 @@ void pp_loop_end(struct pp_worker *worker, struct pp_task *task) {
   end_chunk(worker, task);
   pp_path_join(&task->path, &loop->longest);
   task->work = loop->work_before;
-  task->owner = loop->owner_before;
+  pp_set_owner(worker, task, loop->owner_before);
   task->flags = (task->flags & ~(uint32_t)PP_TASK_IN_LOOP) | (loop->flags_before & PP_TASK_IN_LOOP);
   task->loop = NULL;
   PP_GIVE(worker, loop);

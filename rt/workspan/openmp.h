@@ -11,7 +11,7 @@ void pp_on_task_create(struct pp_ompt_data *parent, const void *frame, struct pp
                        int flags, int has_dependences, const void *code);
 void pp_on_task_schedule(struct pp_ompt_data *prior, int status, struct pp_ompt_data *next);
 void pp_on_dependences(struct pp_ompt_data *data, const struct pp_ompt_dependence *list, int count);
-void pp_drop_stale_tasks(struct pp_worker *worker, const struct pp_ompt_data *present);
+PP_RARE void pp_drop_stale_tasks(struct pp_worker *worker, const struct pp_ompt_data *present);
 
 /* An untied task can end its last part on this thread with no event; see openmp_untied.c. */
 static inline void pp_check_task(struct pp_worker *worker, const struct pp_ompt_data *present) {
@@ -21,7 +21,11 @@ static inline void pp_check_task(struct pp_worker *worker, const struct pp_ompt_
 }
 
 /* openmp_untied.c. `record` is libomp's kmp_task_t, which no other thread has seen yet. */
-void pp_watch_untied(void *record);
+void pp_watch_untied(struct pp_task *task, void *record);
+/* Notes that the task has queued a further part of itself. */
+void pp_untied_has_parts(const struct pp_task *task);
+/* Before its second part is queued, so that no other thread has the task. */
+void pp_end_prelude(struct pp_task *task);
 
 /* openmp_teams.c: the family's ompt_started hook. */
 void pp_openmp_start(void *lookup, int initial_device);

@@ -3,36 +3,58 @@
  *
  * The calls that every task makes are wrapped and have no timed frame. Their time is what passes
  * between two strands, which costs no clock reading and leaves out the tasks that run inside. */
-#include "rt/workspan/openmp.h"
+#include "rt/workspan/short_way.h"
 
 #include <string.h>
 
 struct held_call {
   struct pp_task *task;
   struct pp_node *node;
-  uint32_t site;
 };
 
-PP_HOT struct held_call enter_call(struct profpass_site *site, void *spawning, bool serial) {
+PP_APART struct held_call enter_any_call(struct profpass_site *site, void *spawning, bool serial) {
   struct held_call call = {0};
   struct pp_worker *worker = pp_worker_claim();
   if (PP_UNLIKELY(!worker))
     return call;
-  call.site = pp_site_id(site);
+  uint32_t id = pp_site_id(site);
   if (PP_LIKELY(pp_run.follows_openmp && (call.task = pp_task_of(worker)))) {
-    pp_hold(worker, call.site);
-    call.task->call.site = call.site;
-    call.task->call.serial = serial;
+    pp_hold(worker, id);
+    call.task->call = (struct pp_spawn_call){.site = id, .serial = serial};
     worker->spawning = spawning;
   } else {
     worker->totals->openmp_unseen = true;
   }
-  call.node = pp_count_call(worker, call.site, site->slot);
+  call.node = pp_count_call(worker, id, site->slot);
   pp_worker_release(worker);
   return call;
 }
 
-PP_HOT void leave_call(struct held_call call, bool spawns) {
+PP_HOT struct held_call enter_call(struct profpass_site *site, void *spawning) {
+  struct pp_worker *worker = pp_short_claim();
+  if (PP_UNLIKELY(!worker))
+    return enter_any_call(site, spawning, false);
+  struct pp_task *task = worker->task;
+  struct pp_thread *thread = worker->thread;
+  uint32_t id = __atomic_load_n(&site->id, __ATOMIC_RELAXED);
+  struct pp_node *node = (struct pp_node *)thread->live.cursor->head.kids[site->slot];
+  if (PP_UNLIKELY(!id || node->head.id != id || !pp_run.follows_openmp ||
+                  !pp_is_still_plain(worker, task) ||
+                  !pp_short_strand_end(worker, task, pp_strand_time()))) {
+    pp_worker_release(worker);
+    return enter_any_call(site, spawning, false);
+  }
+  task->held = 1;
+  task->idle = 0;
+  task->call.site = id;
+  worker->spawning = spawning;
+  node->head.calls++;
+  thread->live.untimed_calls++;
+  pp_thread_release(thread);
+  return (struct held_call){task, node};
+}
+
+PP_APART void leave_any_call(struct held_call call, bool spawns) {
   struct pp_worker *worker = call.task ? pp_worker_claim() : NULL;
   if (PP_UNLIKELY(!worker))
     return;
@@ -41,23 +63,53 @@ PP_HOT void leave_call(struct held_call call, bool spawns) {
     pp_check_task(worker, &(struct pp_ompt_data){task});
   /* In the child of a fork the task is gone. */
   if (PP_LIKELY(worker->task == task)) {
+    uint32_t site = task->call.site;
     task->call.site = 0;
     worker->spawning = NULL;
     pp_resume(worker);
     pp_time_call(call.node, task->idle);
     if (spawns)
-      pp_tally_spawn(worker, call.site, task->idle);
+      pp_tally_spawn(worker, site, task->idle);
     else
-      pp_tally_wait(worker, call.site, task->idle);
+      pp_tally_wait(worker, site, task->idle);
   }
   pp_worker_release(worker);
+}
+
+PP_HOT void leave_call(struct held_call call, bool spawns) {
+  struct pp_worker *worker = pp_short_claim();
+  if (PP_UNLIKELY(!worker))
+    return leave_any_call(call, spawns);
+  struct pp_task *task = call.task;
+  struct pp_node *node = call.node;
+  const struct pp_tally *tally =
+      worker->task == task ? pp_short_tally(worker, pp_owner(PP_PART_TASKS, task->call.site))
+                           : NULL;
+  if (PP_UNLIKELY(!tally || task->held != 1 || !pp_is_plain(task) || !pp_run.reads_cycles ||
+                  !node || node->covered >= node->head.calls ||
+                  (spawns ? tally->row->spawns < 0 : !tally->site_row))) {
+    pp_worker_release(worker);
+    return leave_any_call(call, spawns);
+  }
+  task->held = task->call.site = 0;
+  worker->spawning = NULL;
+  node->covered++;
+  int64_t ticks = task->idle + pp_short_strand_start(worker);
+  node->ticks += ticks;
+  if (spawns) {
+    tally->row->spawns++;
+    tally->row->spawn_ns += (uint64_t)ticks < pp_run.long_ticks ? ticks : 0;
+  } else {
+    pp_count_up(&tally->site_row->wait_ns, ticks);
+  }
+  pp_short_release(worker);
 }
 
 static int32_t wrap_task(struct profpass_site *site, void *frame,
                          int32_t (*callee)(void *, int32_t, void *), void *place, int32_t thread,
                          void *task) {
   (void)frame;
-  struct held_call call = enter_call(site, task, false);
+  struct held_call call = enter_call(site, task);
   int32_t result = callee(place, thread, task);
   leave_call(call, true);
   return result;
@@ -69,7 +121,7 @@ static int32_t wrap_task_with_dependences(struct profpass_site *site, void *fram
                                           void *place, int32_t thread, void *task, int32_t count,
                                           void *list, int32_t other_count, void *other_list) {
   (void)frame;
-  struct held_call call = enter_call(site, task, false);
+  struct held_call call = enter_call(site, task);
   int32_t result = callee(place, thread, task, count, list, other_count, other_list);
   leave_call(call, true);
   return result;
@@ -80,7 +132,7 @@ static void wrap_undeferred_task(struct profpass_site *site, void *frame,
                                  void (*callee)(void *, int32_t, void *), void *place,
                                  int32_t thread, void *task) {
   (void)frame;
-  struct held_call call = enter_call(site, NULL, true);
+  struct held_call call = enter_any_call(site, NULL, true);
   callee(place, thread, task);
   if (call.task) {
     call.task->call = (struct pp_spawn_call){0};
@@ -90,22 +142,25 @@ static void wrap_undeferred_task(struct profpass_site *site, void *frame,
 }
 
 /* A deferred offload that ends on another thread looks here for the wait that it held up. */
-PP_HOT void tell_offloads(uint32_t site) {
+PP_HOT void tell_offloads(const struct profpass_site *site) {
   struct pp_thread *thread = pp_link->table;
   if (PP_LIKELY(!thread || !thread->family[PROFPASS_FAMILY_OFFLOAD]) || !pp_timing())
     return;
-  if (site)
+  uint32_t id = site ? __atomic_load_n(&site->id, __ATOMIC_ACQUIRE) : 0;
+  if (id == PP_ID_PENDING)
+    id = 0;
+  if (id)
     PP_PUBLISH(thread->frameless_start, pp_now());
-  PP_PUBLISH(thread->frameless_wait, site);
+  PP_PUBLISH(thread->frameless_wait, id);
 }
 
 static int32_t wrap_taskwait(struct profpass_site *site, void *frame,
                              int32_t (*callee)(void *, int32_t), void *place, int32_t thread) {
   (void)frame;
-  struct held_call call = enter_call(site, NULL, false);
-  tell_offloads(call.site);
+  struct held_call call = enter_call(site, NULL);
+  tell_offloads(site);
   int32_t result = callee(place, thread);
-  tell_offloads(0);
+  tell_offloads(NULL);
   leave_call(call, false);
   return result;
 }
@@ -113,10 +168,10 @@ static int32_t wrap_taskwait(struct profpass_site *site, void *frame,
 static void wrap_taskgroup(struct profpass_site *site, void *frame, void (*callee)(void *, int32_t),
                            void *place, int32_t thread) {
   (void)frame;
-  struct held_call call = enter_call(site, NULL, false);
-  tell_offloads(call.site);
+  struct held_call call = enter_call(site, NULL);
+  tell_offloads(site);
   callee(place, thread);
-  tell_offloads(0);
+  tell_offloads(NULL);
   leave_call(call, false);
 }
 

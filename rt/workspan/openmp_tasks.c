@@ -1,5 +1,5 @@
 /* Follows OpenMP's explicit tasks and their dependences. */
-#include "rt/workspan/openmp.h"
+#include "rt/workspan/short_way.h"
 
 /* Stands for all memory. Every task that has dependences reads it. */
 enum { ALL_MEMORY = 0 };
@@ -33,14 +33,12 @@ static struct pp_task *create_task(struct pp_worker *worker, bool by_helper, int
   if (PP_UNLIKELY(parent->call.grain > 1) && !serial)
     pp_loop_begin(worker, task, task->owner, parent->call.grain);
   if (PP_UNLIKELY(flags & pp_ompt_task_untied) && worker->spawning)
-    pp_watch_untied(worker->spawning);
+    pp_watch_untied(task, worker->spawning);
   worker->spawning = NULL;
   return task;
 }
 
-void pp_on_task_create(struct pp_ompt_data *parent, const void *frame, struct pp_ompt_data *data,
-                       int flags, int has_dependences, const void *code) {
-  (void)frame, (void)has_dependences, (void)code;
+PP_APART void on_task_create(struct pp_ompt_data *parent, struct pp_ompt_data *data, int flags) {
   struct pp_worker *worker = flags & pp_ompt_task_initial ? NULL : pp_worker_claim();
   if (!worker)
     return;
@@ -58,6 +56,31 @@ void pp_on_task_create(struct pp_ompt_data *parent, const void *frame, struct pp
     }
   }
   pp_worker_release(worker);
+}
+
+void pp_on_task_create(struct pp_ompt_data *parent, const void *frame, struct pp_ompt_data *data,
+                       int flags, int has_dependences, const void *code) {
+  (void)frame, (void)has_dependences, (void)code;
+  enum { UNUSUAL = pp_ompt_task_initial | pp_ompt_task_taskwait | pp_ompt_task_final };
+  struct pp_worker *worker = flags & UNUSUAL ? NULL : pp_short_claim();
+  if (PP_UNLIKELY(!worker))
+    return on_task_create(parent, data, flags);
+  /* Only the wrapper of a plain spawn leaves a record, so this is no helper's and no if(0). */
+  void *record = worker->spawning;
+  struct pp_task *task = NULL;
+  if (PP_LIKELY(record && (worker->task->team_size <= 1 || !(flags & pp_ompt_task_undeferred))))
+    task = pp_short_spawn(worker, worker->task, PP_TASK_EXPLICIT);
+  if (PP_UNLIKELY(!task)) {
+    pp_worker_release(worker);
+    return on_task_create(parent, data, flags);
+  }
+  data->pointer = worker->created = task;
+  worker->spawning = NULL;
+  pp_worker_release(worker);
+  if (flags & pp_ompt_task_untied) {
+    task->flags |= PP_TASK_UNTIED;
+    pp_watch_untied(task, record);
+  }
 }
 
 static enum pp_access access_of(int type) {
@@ -132,13 +155,15 @@ PP_HOT void complete(struct pp_worker *worker, struct pp_ompt_data *data) {
   if (PP_UNLIKELY(!task))
     return;
   data->pointer = NULL;
-  /* A cancelled task never ran, and an untied one may have run last on another thread. */
-  if (PP_LIKELY(task == worker->task))
+  if (PP_LIKELY(task == worker->task)) {
     pp_task_leave(worker);
-  else if (pp_is_running(worker))
-    pp_strand_end(worker);
-  if (PP_UNLIKELY(task->flags & PP_TASK_ACTIVE))
-    task->flags |= PP_TASK_STRANDED;
+  } else {
+    /* A cancelled task never ran, and an untied one may have run last on another thread. */
+    if (pp_is_running(worker))
+      pp_strand_end(worker);
+    if (task->flags & PP_TASK_ACTIVE)
+      task->flags |= PP_TASK_STRANDED;
+  }
   pp_task_finish(worker, task);
   pp_task_return(worker);
 }
@@ -153,11 +178,12 @@ PP_HOT void switch_tasks(struct pp_worker *worker, struct pp_ompt_data *prior,
   } else if (task && task == prior->pointer && (task->flags & PP_TASK_UNTIED) && !task->held) {
     /* An untied task has queued its next part, which any thread may now take. */
     pp_task_leave(worker);
+    pp_untied_has_parts(task);
     pp_task_return(worker);
   }
 }
 
-void pp_on_task_schedule(struct pp_ompt_data *prior, int status, struct pp_ompt_data *next) {
+PP_APART void on_task_schedule(struct pp_ompt_data *prior, int status, struct pp_ompt_data *next) {
   struct pp_worker *worker = pp_worker_claim();
   if (PP_UNLIKELY(!worker))
     return;
@@ -173,4 +199,112 @@ void pp_on_task_schedule(struct pp_ompt_data *prior, int status, struct pp_ompt_
     end_dependence_wait(worker);
   }
   pp_worker_release(worker);
+}
+
+PP_APART void finish_and_release(struct pp_worker *worker, struct pp_task *task) {
+  pp_task_finish(worker, task);
+  pp_task_return(worker);
+  pp_worker_release(worker);
+}
+
+PP_APART void give_and_release(struct pp_worker *worker, struct pp_task *task) {
+  PP_GIVE(worker, task);
+  pp_worker_release(worker);
+}
+
+PP_HOT void finish_shortly(struct pp_worker *worker, struct pp_task *task,
+                           const struct pp_tally *tally) {
+  if (PP_UNLIKELY(!pp_short_finish(worker, task, tally)))
+    return finish_and_release(worker, task);
+  if (PP_UNLIKELY(worker->pool.count[pp_size_class(sizeof *task)] >= 2 * PP_POOL_BATCH - 1))
+    return give_and_release(worker, task);
+  PP_GIVE(worker, task);
+  pp_worker_release(worker);
+}
+
+PP_APART void complete_at(struct pp_ompt_data *data, uint64_t now) {
+  struct pp_task *task = data->pointer;
+  struct pp_worker *worker = pp_short_claim();
+  if (PP_LIKELY(worker)) {
+    if (PP_LIKELY(task == worker->task && pp_short_leave(worker, task, now))) {
+      data->pointer = NULL;
+      return finish_shortly(worker, task, task->tally);
+    }
+    pp_worker_release(worker);
+  }
+  on_task_schedule(data, pp_ompt_task_complete, NULL);
+}
+
+PP_APART void complete_by_other_clock(struct pp_ompt_data *data) {
+  complete_at(data, pp_strand_time());
+}
+
+/* Its last strand ended when its routine returned. */
+PP_APART void complete_untied(struct pp_ompt_data *data) {
+  struct pp_task *task = data->pointer;
+  struct pp_worker *worker = pp_short_claim();
+  if (PP_LIKELY(worker)) {
+    const struct pp_tally *tally = pp_short_tally(worker, task->owner);
+    if (PP_LIKELY(tally && !(task->flags & PP_TASK_ACTIVE) && worker->task->held &&
+                  pp_is_plain(task) && worker->generation == pp_run.generation)) {
+      data->pointer = NULL;
+      return finish_shortly(worker, task, tally);
+    }
+    pp_worker_release(worker);
+  }
+  on_task_schedule(data, pp_ompt_task_complete, NULL);
+}
+
+PP_APART void enter_and_release(struct pp_worker *worker, struct pp_task *task) {
+  pp_task_enter(worker, task);
+  pp_worker_release(worker);
+}
+
+/* From a task that is held, which therefore has no strand to end and cannot be stale. */
+PP_HOT void switch_shortly(struct pp_worker *worker, struct pp_task *next) {
+  if (PP_UNLIKELY(!next || (next->flags & PP_TASK_ACTIVE)))
+    return pp_worker_release(worker);
+  struct pp_tally *tally = pp_short_tally(worker, next->owner);
+  if (PP_UNLIKELY(!tally || !pp_run.reads_cycles))
+    return enter_and_release(worker, next);
+  struct pp_task *outer = next->outer = worker->task;
+  next->base = worker->thread->live.cursor;
+  next->tally = tally;
+  next->flags |= PP_TASK_ACTIVE;
+  worker->task = next;
+  outer->idle += pp_short_strand_start(worker);
+  pp_short_release(worker);
+}
+
+PP_HOT void on_task_switch(struct pp_ompt_data *prior, struct pp_ompt_data *data) {
+  struct pp_task *next = data->pointer;
+  /* A prelude has no strand. Its two events are its start, and its queueing of the next part. */
+  if (next && (next->flags & PP_TASK_PRELUDE))
+    return;
+  struct pp_task *last = prior->pointer;
+  if (last && (last->flags & PP_TASK_PRELUDE))
+    return pp_end_prelude(last);
+  struct pp_worker *worker = pp_short_claim();
+  if (PP_LIKELY(worker)) {
+    if (PP_LIKELY(worker->task->held && worker->generation == pp_run.generation &&
+                  !(next && next->dependences)))
+      return switch_shortly(worker, next);
+    pp_worker_release(worker);
+  }
+  on_task_schedule(prior, pp_ompt_task_switch, data);
+}
+
+void pp_on_task_schedule(struct pp_ompt_data *prior, int status, struct pp_ompt_data *next) {
+  if ((status == pp_ompt_task_switch || status == pp_ompt_task_yield) && PP_LIKELY(next))
+    return on_task_switch(prior, next);
+  if (PP_UNLIKELY(status != pp_ompt_task_complete || !prior->pointer))
+    return on_task_schedule(prior, status, next);
+  const struct pp_task *task = prior->pointer;
+  if (task->flags & PP_TASK_UNTIED)
+    return complete_untied(prior);
+  if (PP_UNLIKELY(!pp_is_plain(task)))
+    return on_task_schedule(prior, status, next);
+  if (PP_UNLIKELY(!pp_run.reads_cycles))
+    return complete_by_other_clock(prior);
+  complete_at(prior, pp_cycles());
 }

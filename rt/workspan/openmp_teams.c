@@ -1,13 +1,23 @@
 /* Follows OpenMP's parallel regions, worksharing and waits, and asks OpenMP for its events. */
-#include "rt/workspan/openmp.h"
+#include "rt/workspan/short_way.h"
 
 /* A thread may leave one barrier and reach the next while another has yet to leave the first, but
  * cannot get further, so two meetings serve in turn. */
 struct pp_region {
   struct pp_path start;
   struct pp_meeting barriers[2];
+  uint64_t plain_in;
   uint32_t site, function, suspended, flags;
 };
+
+static struct pp_meeting *next_barrier(const struct pp_task *task) {
+  return &task->region->barriers[task->phase % 2];
+}
+
+static void reach_barrier(struct pp_task *task) {
+  pp_meet(next_barrier(task), &task->path);
+  pp_descendants_meet(task, next_barrier(task));
+}
 
 static uint32_t take_site(struct pp_worker *worker) {
   uint32_t site = worker->next_site;
@@ -33,6 +43,7 @@ static struct pp_region *open_region(struct pp_worker *worker, uint32_t site) {
   region->function = pp_function_at(task, worker->thread->live.cursor);
   region->suspended = task->suspended;
   region->flags = task->flags & PP_TASK_IN_LOOP;
+  region->plain_in = region->function ? 0 : task->plain_in;
   return region;
 }
 
@@ -84,7 +95,7 @@ static void begin_implicit_task(struct pp_worker *worker, struct pp_region *regi
   task->region = region;
   task->index = index;
   task->phase = 0;
-  task->own.barrier = &region->barriers[0];
+  task->plain_in = region->plain_in;
   pp_task_enter(worker, task);
 }
 
@@ -95,7 +106,7 @@ static void end_implicit_task(struct pp_worker *worker) {
   if (task->loop)
     pp_loop_end(worker, task);
   if (!task->held)
-    pp_meet(task->own.barrier, &task->path);
+    reach_barrier(task);
   pp_task_finish(worker, task);
   pp_task_return(worker);
 }
@@ -125,17 +136,16 @@ static void enter_barrier(struct pp_worker *worker, struct pp_task *task) {
   if (task->loop)
     pp_loop_end(worker, task);
   if (task->flags & PP_TASK_IMPLICIT)
-    pp_meet(task->own.barrier, &task->path);
+    reach_barrier(task);
 }
 
 static void leave_barrier(struct pp_worker *worker, struct pp_task *task) {
   bool in_team = task->flags & PP_TASK_IMPLICIT;
   if (in_team)
-    pp_path_join(&task->path, &task->own.barrier->path);
+    pp_path_join(&task->path, &next_barrier(task)->path);
   for (struct pp_scope *scope = task->scope;; scope = scope->up) {
     pp_join_descendants(worker, scope);
-    if (in_team)
-      scope->barrier = &task->region->barriers[(task->phase + 1) % 2];
+    scope->barrier = NULL;
     if (scope == &task->own)
       break;
   }
@@ -151,7 +161,6 @@ static void begin_taskgroup(struct pp_worker *worker, struct pp_task *task) {
   if (!group)
     return;
   pp_scope_start(group, PP_SCOPE_GROUP, task->scope);
-  group->barrier = task->scope->barrier;
   task->scope = group;
 }
 
@@ -165,7 +174,7 @@ static void end_taskgroup(struct pp_worker *worker, struct pp_task *task) {
   pp_group_close(worker, group);
 }
 
-static inline void end_wait(struct pp_worker *worker, struct pp_task *task, int kind) {
+PP_HOT void end_wait(struct pp_worker *worker, struct pp_task *task, int kind) {
   if (kind == pp_ompt_sync_region_taskwait)
     pp_join_children(worker);
   else if (kind == pp_ompt_sync_region_taskgroup)
@@ -180,9 +189,8 @@ static inline void end_wait(struct pp_worker *worker, struct pp_task *task, int 
 }
 
 /* A taskgroup's region begins long before its wait does. */
-static void on_sync_region(int kind, int endpoint, struct pp_ompt_data *parallel,
-                           struct pp_ompt_data *data, const void *code) {
-  (void)code;
+PP_APART void on_any_sync_region(int kind, int endpoint, struct pp_ompt_data *parallel,
+                                 struct pp_ompt_data *data) {
   bool begins = endpoint == pp_ompt_scope_begin;
   bool of_tasks = kind == pp_ompt_sync_region_taskwait || kind == pp_ompt_sync_region_taskgroup;
   /* The end of a region's last barrier has no region, and no strand follows it. */
@@ -210,6 +218,27 @@ static void on_sync_region(int kind, int endpoint, struct pp_ompt_data *parallel
   pp_worker_release(worker);
 }
 
+PP_APART void end_taskwait_and_release(struct pp_worker *worker) {
+  end_wait(worker, worker->task, pp_ompt_sync_region_taskwait);
+  pp_worker_release(worker);
+}
+
+static void on_sync_region(int kind, int endpoint, struct pp_ompt_data *parallel,
+                           struct pp_ompt_data *data, const void *code) {
+  (void)code;
+  struct pp_worker *worker = kind == pp_ompt_sync_region_taskwait ? pp_short_claim() : NULL;
+  if (PP_UNLIKELY(!worker))
+    return on_any_sync_region(kind, endpoint, parallel, data);
+  if (PP_UNLIKELY(!worker->task->held || worker->generation != pp_run.generation)) {
+    pp_worker_release(worker);
+    return on_any_sync_region(kind, endpoint, parallel, data);
+  }
+  if (endpoint != pp_ompt_scope_begin)
+    return end_taskwait_and_release(worker);
+  worker->task->held++;
+  pp_worker_release(worker);
+}
+
 static void on_sync_region_wait(int kind, int endpoint, struct pp_ompt_data *parallel,
                                 struct pp_ompt_data *data, const void *code) {
   (void)parallel, (void)data, (void)code;
@@ -234,10 +263,11 @@ static int64_t share_of_loop(const struct pp_task *task, int64_t count, int64_t 
   return chunks && (chunks - 1) % size == index ? share - (chunks * chunk - count) : share;
 }
 
-static void mark_block(struct pp_task *task, bool begins, uint32_t site) {
+static void mark_block(struct pp_worker *worker, struct pp_task *task, bool begins, uint32_t site) {
   if (!task->loop && (task->flags & PP_TASK_IMPLICIT))
-    task->owner =
-        begins && site ? pp_owner(PP_PART_BLOCK, site) : pp_owner(PP_PART_TASKS, task->site);
+    pp_set_owner(worker, task,
+                 begins && site ? pp_owner(PP_PART_BLOCK, site)
+                                : pp_owner(PP_PART_TASKS, task->site));
 }
 
 static void on_work(int kind, int endpoint, struct pp_ompt_data *parallel,
@@ -255,7 +285,7 @@ static void on_work(int kind, int endpoint, struct pp_ompt_data *parallel,
   if (task) {
     pp_hold(worker, site);
     if (kind == pp_ompt_work_single_executor) {
-      mark_block(task, begins, site);
+      mark_block(worker, task, begins, site);
     } else if (begins) {
       task->path.burdened += pp_is_counted(task) ? pp_run.burden : 0;
       /* The teams of a league share a distribute loop, each from inside a region of its own. */

@@ -6,6 +6,10 @@
 
 /* Every task runs these functions, and the compiler's own limits would leave them as calls. */
 #define PP_HOT static inline __attribute__((always_inline))
+/* The general way through an event, apart so that the short way needs no stack frame. */
+#define PP_APART static __attribute__((noinline))
+/* Keeps the calls of a function, and the registers that they need, out of every task's way. */
+#define PP_RARE __attribute__((cold, noinline))
 
 /* An owner of work is a site's id with a part above it. 0 is no one. */
 enum pp_part {
@@ -40,13 +44,14 @@ struct pp_path {
   struct pp_shares shares;
 };
 
+typedef int64_t pp_pair __attribute__((vector_size(16), aligned(8), may_alias));
+
 /* In vectors, so that it never becomes a call of memcpy, which a sanitizer would see. */
 static inline void pp_shares_copy(struct pp_shares *to, const struct pp_shares *from) {
-  typedef int64_t block __attribute__((vector_size(16), aligned(8), may_alias));
-  _Static_assert(sizeof *to % sizeof(block) == 0, "whole blocks");
+  _Static_assert(sizeof *to % sizeof(pp_pair) == 0, "whole blocks");
 #pragma GCC unroll 16
-  for (unsigned i = 0; i < sizeof *to / sizeof(block); i++)
-    ((volatile block *)to)[i] = ((const block *)from)[i];
+  for (unsigned i = 0; i < sizeof *to / sizeof(pp_pair); i++)
+    ((volatile pp_pair *)to)[i] = ((const pp_pair *)from)[i];
 }
 
 static inline void pp_path_copy(struct pp_path *to, const struct pp_path *from) {
@@ -57,7 +62,7 @@ static inline void pp_path_copy(struct pp_path *to, const struct pp_path *from) 
 }
 
 /* Makes `into` the longer of the two. */
-static inline void pp_path_join(struct pp_path *into, const struct pp_path *from) {
+PP_HOT void pp_path_join(struct pp_path *into, const struct pp_path *from) {
   if (from->epoch != into->epoch) {
     if (from->epoch > into->epoch)
       pp_path_copy(into, from);
@@ -73,13 +78,13 @@ static inline void pp_path_join(struct pp_path *into, const struct pp_path *from
 void pp_shares_clear(struct pp_shares *shares);
 void pp_path_start(struct pp_path *path, uint64_t epoch);
 /* The owner's place among the shares. A new owner takes the smallest one's. */
-unsigned pp_share_of(struct pp_shares *shares, uint32_t owner);
+PP_RARE unsigned pp_share_of(struct pp_shares *shares, uint32_t owner);
 void pp_shares_rename(struct pp_shares *shares, uint32_t from, uint32_t to);
 /* Divides what `path` has gained since it was `start`. */
 void pp_path_divide(struct pp_path *path, const struct pp_path *start, int64_t divisor);
 
 /* A lock that is held for a few instructions, and only by a claimed thread. */
-void pp_spin_wait(uint32_t *lock);
+PP_RARE void pp_spin_wait(uint32_t *lock);
 
 static inline void pp_spin_lock(uint32_t *lock) {
   if (PP_UNLIKELY(__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE)))

@@ -22,8 +22,8 @@ static inline unsigned pp_size_class(size_t size) {
   return size <= PP_SMALL_BLOCK ? 0 : size <= PP_MEDIUM_BLOCK ? 1 : 2;
 }
 
-bool pp_pool_fill(struct pp_pool *pool, unsigned size_class);
-void pp_pool_drain(struct pp_pool *pool, unsigned size_class);
+PP_RARE bool pp_pool_fill(struct pp_pool *pool, unsigned size_class);
+PP_RARE void pp_pool_drain(struct pp_pool *pool, unsigned size_class);
 void pp_pool_forked(void);
 
 /* Not zeroed. Null when memory runs out. */

@@ -23,7 +23,7 @@ struct pp_scope {
   uint32_t spawned; /* written only by the task that spawns, until `closed` */
   uint32_t retired;
   struct pp_scope *up;
-  struct pp_meeting *barrier; /* the next one, for the scopes of an implicit task */
+  struct pp_meeting *barrier; /* the one that its task waits in, if any */
   struct pp_path children;    /* their ends */
   struct pp_path escaped;     /* the ends of deeper descendants that no one has waited for */
 };
@@ -36,11 +36,12 @@ enum pp_task_flag {
   PP_TASK_SERIAL = 16,  /* its parent waits for it, by the program's own wish */
   PP_TASK_FINAL = 32,
   PP_TASK_UNTIED = 64,
-  PP_TASK_ACTIVE = 128,   /* on some thread's stack of tasks */
-  PP_TASK_IN_LOOP = 256,  /* its path is a sum of iterations, which has yet to be divided */
-  PP_TASK_SPAWNED = 512,  /* has had a child */
-  PP_TASK_LEAGUE = 1024,  /* the initial task of one team of several */
-  PP_TASK_STRANDED = 2048 /* ended while another thread still thought it active */
+  PP_TASK_ACTIVE = 128,    /* on some thread's stack of tasks */
+  PP_TASK_IN_LOOP = 256,   /* its path is a sum of iterations, which has yet to be divided */
+  PP_TASK_SPAWNED = 512,   /* has had a child */
+  PP_TASK_LEAGUE = 1024,   /* the initial task of one team of several */
+  PP_TASK_STRANDED = 2048, /* ended while another thread still thought it active */
+  PP_TASK_PRELUDE = 4096   /* untied, and yet to end a first part that only queues the second */
 };
 
 /* The call into a scheduler that a task is in. */
@@ -57,20 +58,27 @@ struct pp_task {
   struct pp_task *outer;  /* below it on its thread's stack of tasks */
   struct pp_node *base;   /* the thread's calling context when this task came to it */
   struct pp_tally *tally; /* that thread's, for `owner` */
-  int64_t work;           /* its own so far */
-  int64_t idle;           /* in its present hold, the time that ran no other task */
+  /* The run's generation while the task is plain: its path is of the present epoch, it is counted,
+   * it is no root and it was spawned in no annotated function. Otherwise any other number. */
+  uint64_t plain_in;
   uint32_t flags, site, owner;
-  uint32_t share;     /* where `owner` was last found in the path */
-  uint32_t function;  /* the annotated function that it was spawned in */
-  uint32_t held;      /* how many waits and scheduler calls it is inside */
-  uint32_t suspended; /* by the API */
   uint32_t team_size;
+
+  /* From here to `record`, all is zero at first. */
+  uint32_t function;  /* the annotated function that it was spawned in */
+  uint32_t suspended; /* by the API */
+  int64_t work;       /* its own so far */
+  int64_t idle;       /* in its present hold, the time that ran no other task */
+  uint32_t held;      /* how many waits and scheduler calls it is inside */
+  uint32_t routine;   /* if it is untied, 1 + the number of its stand-in, or 0 */
   struct pp_spawn_call call;
   struct pp_loop *loop;
   struct pp_dependence *dependences; /* its own */
   struct pp_address *addresses;      /* those of its children */
   struct pp_task *awaited;           /* stands for the dependences of a taskwait */
-  struct pp_region *region;          /* these three for an implicit task */
+
+  void *record;             /* libomp's, during the prelude */
+  struct pp_region *region; /* these three for an implicit task */
   uint32_t index, phase;
 };
 
@@ -79,6 +87,7 @@ enum { PP_SIZE_BITS = 2, PP_SIZE_BUCKETS = 64 << PP_SIZE_BITS, PP_TALLY_CHAINS =
 /* One thread's rows for one owner. */
 struct pp_tally {
   uint32_t owner;
+  uint32_t share; /* where the owner was last found in a path */
   struct pp_tally *next;
   struct pp_workspan_parts_row *row;
   int64_t **sizes; /* PP_SIZE_BUCKETS counters; each, and the array, made when first needed */
@@ -134,11 +143,11 @@ struct pp_run {
 extern struct pp_run pp_run __attribute__((visibility("hidden")));
 
 /* workers.c */
-struct pp_worker *pp_worker_cold(struct pp_thread *thread);
+PP_RARE struct pp_worker *pp_worker_cold(struct pp_thread *thread);
 void pp_workers_start(void);
 void pp_worker_thread_started(struct pp_thread *thread);
 /* The worker's task. A thread that has none gets a root. Null when memory runs out. */
-struct pp_task *pp_root_task(struct pp_worker *worker);
+PP_RARE struct pp_task *pp_root_task(struct pp_worker *worker);
 /* Tells every thread's strand of a change to `paused` or `stopped`. */
 void pp_run_switch(void);
 void pp_run_reset(void);

@@ -145,6 +145,11 @@ static int64_t work_until(struct pp_worker *worker, uint64_t now) {
 void pp_strand_end_at(struct pp_worker *worker, uint64_t now, const struct pp_frame *top,
                       struct pp_node *cursor) {
   struct pp_task *task = worker->task;
+  uint64_t generation = __atomic_load_n(&pp_run.generation, __ATOMIC_ACQUIRE);
+  bool plain = !pp_run.off && !task->function && !task->suspended && !(task->flags & PP_TASK_ROOT);
+  task->plain_in = plain ? generation : 0;
+  /* In a pause there may have been no row to have. */
+  pp_set_owner(worker, task, task->owner);
   if (task->path.epoch != pp_run.epoch) {
     pp_path_start(&task->path, pp_run.epoch);
     task->work = 0;

@@ -17,13 +17,14 @@ static inline bool pp_is_running(const struct pp_worker *worker) {
 
 PP_HOT void pp_add_work(struct pp_worker *worker, struct pp_task *task, int64_t ticks) {
   struct pp_path *path = &task->path;
-  if (PP_UNLIKELY(path->shares.owners[task->share] != task->owner))
-    task->share = pp_share_of(&path->shares, task->owner);
-  path->shares.ticks[task->share] += ticks;
+  struct pp_tally *tally = task->tally;
+  if (PP_UNLIKELY(path->shares.owners[tally->share] != task->owner))
+    tally->share = pp_share_of(&path->shares, task->owner);
+  path->shares.ticks[tally->share] += ticks;
   path->span += ticks;
   path->burdened += ticks;
   task->work += ticks;
-  pp_count_up(&pp_task_tally(worker, task)->row->work_ns, ticks);
+  pp_count_up(&tally->row->work_ns, ticks);
   pp_count_up(&worker->totals->work_ns, ticks);
 }
 
@@ -37,10 +38,8 @@ PP_HOT void pp_strand_end(struct pp_worker *worker) {
   struct pp_thread *thread = worker->thread;
   struct pp_task *task = worker->task;
   uint64_t length = now - worker->since;
-  if (PP_UNLIKELY(length >= pp_run.long_ticks || worker->generation != pp_run.generation ||
-                  thread->token != worker->token || thread->live.cursor != task->base ||
-                  (task->function | task->suspended | (task->flags & PP_TASK_ROOT)) ||
-                  task->path.epoch != pp_run.epoch))
+  if (PP_UNLIKELY(length >= pp_run.long_ticks || task->plain_in != pp_run.generation ||
+                  thread->token != worker->token || thread->live.cursor != task->base))
     return pp_strand_end_at(worker, now, thread->live.top, thread->live.cursor);
   int64_t ticks = (int64_t)length - pp_run.reading_ticks;
   worker->since = now;
@@ -48,7 +47,7 @@ PP_HOT void pp_strand_end(struct pp_worker *worker) {
 }
 
 /* Reads the thread's CPU time, hears of changes to the run, and returns the time after that. */
-uint64_t pp_strand_prepare(struct pp_worker *worker, uint64_t now);
+PP_RARE uint64_t pp_strand_prepare(struct pp_worker *worker, uint64_t now);
 
 /* The time since the last strand goes to `waiter`, which may be null. */
 PP_HOT void pp_strand_start(struct pp_worker *worker, struct pp_task *waiter) {

@@ -5,29 +5,34 @@
 #include "rt/profile/histogram.h"
 #include "rt/workspan/state.h"
 
-/* As pp_add, for amounts that cannot overflow. A reset makes a row's values absent again. */
-static inline void pp_count_up(int64_t *value, int64_t amount) {
-  *value = pp_or_zero(*value) + amount;
+/* As pp_add, for amounts that cannot overflow. A reset makes a row's values
+ * absent again. The fence keeps this a branch, which is cheaper than the arithmetic. */
+PP_HOT void pp_count_up(int64_t *value, int64_t amount) {
+  if (PP_UNLIKELY(!pp_has(*value))) {
+    *value = 0;
+    PP_FENCE();
+  }
+  *value += amount;
 }
 
 #define PP_TOTAL(worker, column, amount)                                                           \
   (PP_UNLIKELY(pp_run.off) ? (void)0 : pp_count_up(&(worker)->totals->column, amount))
 
 /* Never null: in a pause, or with no memory, the result's rows are not reported. */
-struct pp_tally *pp_tally_cold(struct pp_worker *worker, uint32_t owner);
+PP_RARE struct pp_tally *pp_tally_cold(struct pp_worker *worker, uint32_t owner);
 
 static inline struct pp_tally *pp_tally_of(struct pp_worker *worker, uint32_t owner) {
   struct pp_tally *tally = worker->tallies[owner % PP_TALLY_CHAINS];
   return PP_LIKELY(tally && tally->owner == owner) ? tally : pp_tally_cold(worker, owner);
 }
 
-static inline struct pp_tally *pp_task_tally(struct pp_worker *worker, struct pp_task *task) {
-  if (PP_UNLIKELY(task->tally->owner != task->owner))
-    task->tally = pp_tally_of(worker, task->owner);
-  return task->tally;
+/* For a task on this thread's stack. */
+static inline void pp_set_owner(struct pp_worker *worker, struct pp_task *task, uint32_t owner) {
+  task->owner = owner;
+  task->tally = pp_tally_of(worker, owner);
 }
 
-int64_t *pp_size_counter(struct pp_worker *worker, struct pp_tally *tally, unsigned bucket);
+PP_RARE int64_t *pp_size_counter(struct pp_worker *worker, struct pp_tally *tally, unsigned bucket);
 
 PP_HOT void pp_tally_sizes(struct pp_worker *worker, struct pp_tally *tally, int64_t ticks,
                            int64_t count) {
@@ -39,7 +44,9 @@ PP_HOT void pp_tally_sizes(struct pp_worker *worker, struct pp_tally *tally, int
   /* As unsigned, an absent value is above any other. */
   if ((uint64_t)ticks < (uint64_t)row->min_ns)
     row->min_ns = ticks;
-  unsigned bucket = pp_bucket_of((uint64_t)ticks, PP_SIZE_BITS);
+  unsigned bucket = PP_LIKELY((uint64_t)ticks < 1ULL << 53)
+                        ? pp_small_bucket_of((uint64_t)ticks, PP_SIZE_BITS)
+                        : pp_bucket_of((uint64_t)ticks, PP_SIZE_BITS);
   int64_t *counter = tally->sizes ? tally->sizes[bucket] : NULL;
   if (PP_LIKELY(counter) || (counter = pp_size_counter(worker, tally, bucket)))
     pp_count_up(counter, count);

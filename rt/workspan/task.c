@@ -82,13 +82,32 @@ static inline void take(struct pp_path *into, struct pp_path *from) {
 }
 
 static inline void join_scope(struct pp_task *task, struct pp_scope *scope, bool descendants) {
-  pp_spin_lock(&scope->lock);
+  /* With no child out since the last join, no other thread can be in here. */
+  bool shared = scope->spawned;
+  if (shared)
+    pp_spin_lock(&scope->lock);
   take(&task->path, &scope->children);
   if (descendants)
     take(&task->path, &scope->escaped);
-  scope->spawned -= scope->retired;
-  scope->retired = 0;
-  pp_spin_unlock(&scope->lock);
+  if (shared) {
+    scope->spawned -= scope->retired;
+    scope->retired = 0;
+    pp_spin_unlock(&scope->lock);
+  }
+}
+
+void pp_descendants_meet(struct pp_task *task, struct pp_meeting *barrier) {
+  for (struct pp_scope *scope = task->scope;; scope = scope->up) {
+    pp_spin_lock(&scope->lock);
+    scope->barrier = barrier;
+    if (scope->children.epoch)
+      pp_meet(barrier, &scope->children);
+    if (scope->escaped.epoch)
+      pp_meet(barrier, &scope->escaped);
+    pp_spin_unlock(&scope->lock);
+    if (scope == &task->own)
+      return;
+  }
 }
 
 void pp_join_children(struct pp_worker *worker) {

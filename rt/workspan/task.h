@@ -21,16 +21,16 @@ PP_HOT struct pp_task *pp_task_new(struct pp_worker *worker, uint32_t site, uint
     return NULL;
   pp_scope_start(&task->own, PP_SCOPE_TASK, NULL);
   task->scope = &task->own;
-  task->work = task->idle = 0;
+  task->plain_in = 0;
   task->flags = flags;
   task->site = site;
   task->owner = pp_owner(PP_PART_TASKS, site);
-  task->share = task->function = task->held = task->suspended = task->team_size = 0;
-  task->call = (struct pp_spawn_call){0};
-  task->loop = NULL;
-  task->dependences = NULL;
-  task->addresses = NULL;
-  task->awaited = NULL;
+  task->team_size = 0;
+  enum { FIRST = offsetof(struct pp_task, function), END = offsetof(struct pp_task, record) };
+  _Static_assert((END - FIRST) % sizeof(pp_pair) == 0, "whole blocks");
+#pragma GCC unroll 8
+  for (size_t at = FIRST; at < END; at += sizeof(pp_pair))
+    *(volatile pp_pair *)((char *)task + at) = (pp_pair){0};
   return task;
 }
 
@@ -40,12 +40,14 @@ PP_HOT struct pp_task *pp_task_fork(struct pp_worker *worker, uint32_t site, uin
   struct pp_task *task = pp_task_new(worker, site, flags | (parent->flags & PP_TASK_IN_LOOP));
   if (PP_UNLIKELY(!task))
     return NULL;
-  struct pp_node *cursor = worker->thread->live.cursor;
-  task->function = cursor == parent->base ? parent->function : pp_function_at(parent, cursor);
-  task->share = parent->share;
+  task->plain_in = parent->plain_in;
+  task->function = parent->function;
   task->suspended = parent->suspended;
   task->team_size = parent->team_size;
   pp_path_copy(&task->path, &parent->path);
+  struct pp_node *cursor = worker->thread->live.cursor;
+  if (PP_UNLIKELY(cursor != parent->base) && (task->function = pp_function_at(parent, cursor)))
+    task->plain_in = 0;
   return task;
 }
 
@@ -60,8 +62,10 @@ static inline void pp_count_spawn(struct pp_worker *worker, bool serial) {
   if (PP_UNLIKELY(!pp_is_counted(parent)))
     return;
   pp_count_up(&worker->totals->spawns, 1);
-  pp_count_up(&worker->totals->frames, !(parent->flags & PP_TASK_SPAWNED));
-  parent->flags |= PP_TASK_SPAWNED;
+  if (!(parent->flags & PP_TASK_SPAWNED)) {
+    pp_count_up(&worker->totals->frames, 1);
+    parent->flags |= PP_TASK_SPAWNED;
+  }
   parent->path.burdened += serial ? 0 : pp_run.burden;
 }
 
@@ -108,6 +112,8 @@ void pp_task_finish(struct pp_worker *worker, struct pp_task *task);
 /* These act on the worker's task, which is held, once its wait is over. */
 void pp_join_children(struct pp_worker *worker);
 void pp_join_descendants(struct pp_worker *worker, struct pp_scope *scope);
+/* From now on the ends of the task's descendants go to `barrier`, with those that it has. */
+void pp_descendants_meet(struct pp_task *task, struct pp_meeting *barrier);
 /* Follows each of them, and any other join. */
 void pp_joined(struct pp_worker *worker);
 /* Frees a group now, or when the last of its tasks retires. */

@@ -8,7 +8,7 @@ enum {
   MOST_BURDEN_NS = 1000000000,
   LONG_STRAND_NS = 200000,
   /* What a strand's two events cost, in tenths of two bare clock readings. */
-  STRAND_COST = 23
+  STRAND_COST = 19
 };
 
 struct pp_run pp_run = {.generation = 1, .epoch = 1};

@@ -1,5 +1,6 @@
 // A worksharing loop counts as its iterations, or as scheduled on request. Barriers order the rest.
 // REPEAT: clang
+// RUN: export OMP_WAIT_POLICY=passive
 // RUN: %clang -O1 -g %omp %plugin -I%include %s -o app
 // RUN: check() { OMP_NUM_THREADS=$1 PROFPASS_OUT=$2.json ./app $2 2>$2.txt; \
 // RUN:   %expect $2.json "workspan.work_ns == $3" "workspan.span_ns == $4" "${@:5}"; }

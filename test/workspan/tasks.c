@@ -1,5 +1,6 @@
 // Each tasking construct gives the work and span that arithmetic does, on any number of threads.
 // REPEAT: clang
+// RUN: export OMP_WAIT_POLICY=passive
 // RUN: %clang -O1 -g %omp %plugin -I%include %s -o app
 // RUN: check() { for n in 1 2 8; do OMP_NUM_THREADS=$n PROFPASS_OUT=$1.json ./app $1 2>$1.txt; \
 // RUN:   %expect $1.json "workspan.work_ns == $2" "workspan.span_ns == $3" "${@:4}"; done; }

@@ -2,7 +2,7 @@
 // ORDER: 60
 // BENCH: %clang -O2 %omp %plugin -I%root %s -o bench
 // BENCH: PROFPASS_REPORT=0 ./bench tied 'OpenMP task, with work and span' 4
-// BENCH: PROFPASS_REPORT=0 ./bench untied 'the same, untied'
+// BENCH: PROFPASS_REPORT=0 ./bench untied 'the same, untied' 5
 // BENCH: %expect . 'workspan.spawns > 0'
 //
 // OpenMP sends its events for all code or for none, so the plain loop runs in a second process,

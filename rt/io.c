@@ -1,6 +1,8 @@
 /* Bounded strings, and output by bare system calls. */
 #include "rt/io.h"
 
+#include "rt/profile/schema.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -119,4 +121,12 @@ bool pp_read_text(const char *path, char *text, size_t size) {
   text[length > 0 ? length : 0] = 0;
   errno = saved;
   return length > 0;
+}
+
+int64_t pp_read_number(const char **text) {
+  int64_t number = PP_ABSENT;
+  for (; **text >= '0' && **text <= '9' && number < INT64_MAX / 16; ++*text)
+    number = pp_or_zero(number) * 10 + (**text - '0');
+  *text += **text != 0;
+  return number;
 }

@@ -41,5 +41,7 @@ void pp_warn(const char *const *parts) PP_SHARED(pp_warn);
 
 /* Reads the start of a small file as a string. Returns false if it gives nothing. */
 bool pp_read_text(const char *path, char *text, size_t size) PP_SHARED(pp_read_text);
+/* Reads digits and the one character after them. Absent if there are none. */
+int64_t pp_read_number(const char **text) PP_SHARED(pp_read_number);
 
 #endif

@@ -5,6 +5,7 @@
  * thread is gone: destructors may still run probes after ours. */
 #include "rt/core.h"
 #include "rt/profile/hash.h"
+#include "rt/scheduler.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -40,16 +41,8 @@ static struct pp_thread *next_table(const struct pp_thread *thread) {
 #define EACH_TABLE(thread)                                                                         \
   for (struct pp_thread *thread = next_table(NULL); thread; thread = next_table(thread))
 
-static int64_t cpu_time_ns(clockid_t clock) {
-  struct timespec time;
-  if (syscall(SYS_clock_gettime, clock, &time) != 0)
-    return -1;
-  return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 static void note_cpu_time(struct pp_thread *thread) {
-  /* The kernel's encoding of a thread's scheduler clock, as in pthread_getcpuclockid. */
-  int64_t ns = cpu_time_ns((clockid_t)(~thread->live.tid << 3 | 6));
+  int64_t ns = pp_thread_cpu_ns(thread->live.tid);
   thread->live.cpu_ns = ns < 0 || thread->earlier_cpu_ns < 0 ? -1 : thread->earlier_cpu_ns + ns;
 }
 
@@ -167,7 +160,7 @@ static struct pp_thread *make_table(void) {
 /* A thread may work for long before its first probe. It is at least as old as its CPU time. */
 static uint64_t start_of_thread(void) {
   bool real_time = pp_timing() && pp_clock.kind != PP_CLOCK_INJECTED;
-  int64_t cpu_ns = real_time ? cpu_time_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+  int64_t cpu_ns = real_time ? pp_cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
   uint64_t now = pp_now();
   uint64_t age = cpu_ns > 0 ? pp_ns_to_ticks((uint64_t)cpu_ns) : 0;
   return age < now - pp_process->started ? now - age : pp_process->started;
@@ -284,6 +277,6 @@ void pp_threads_take_stock(void) {
       PP_APPEND(&PP_LINE(thread->live.name), name);
     note_cpu_time(thread);
   }
-  pp_process->header->cpu_ns = cpu_time_ns(CLOCK_PROCESS_CPUTIME_ID);
+  pp_process->header->cpu_ns = pp_cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
   pp_unlock();
 }

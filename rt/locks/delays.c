@@ -3,6 +3,7 @@
 #include "rt/locks/locks.h"
 #include "rt/locks/quota.h"
 #include "rt/profile/sort.h"
+#include "rt/scheduler.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -15,24 +16,11 @@ enum { SHORTEST_LIFE_NS = 500000 };
 /* A quota is not felt before its period, usually 100 ms, has nearly passed. */
 enum { SHORTEST_RUN_NS = 50 * 1000 * 1000 };
 
-/* The file holds the time on a CPU, the time in a run queue and the number of turns. A kernel that
- * keeps no such count gives three zeros. */
-static int64_t delay_of(int64_t tid) {
-  char path[64];
-  char text[80];
-  PP_APPEND(&PP_LINE(path), "/proc/self/task/", PP_DECIMAL(tid), "/schedstat");
-  if (!pp_read_text(path, text, sizeof text))
-    return PP_ABSENT;
-  const char *at = text;
-  pp_read_number(&at);
-  int64_t delay = pp_read_number(&at);
-  return pp_read_number(&at) > 0 ? delay : PP_ABSENT;
-}
-
 void pp_delays_thread_ending(struct pp_thread *thread) {
   if (pp_clock.kind != PP_CLOCK_INJECTED && pp_timing() && !thread->live.epoch &&
       pp_now() - thread->live.started >= pp_ns_to_ticks(SHORTEST_LIFE_NS))
-    pp_add(&PP_LIVE_ROW(thread, thread_delays, 0, 0, 0)->no_cpu_ns, delay_of(thread->live.tid));
+    pp_add(&PP_LIVE_ROW(thread, thread_delays, 0, 0, 0)->no_cpu_ns,
+           pp_thread_queued_ns(thread->live.tid));
 }
 
 struct census {
@@ -77,7 +65,8 @@ void pp_delays_enrich(struct pp_profile *profile) {
   PP_EACH_ROW (profile, thread_list, thread) {
     pp_ranking_add(&census.seen, thread->tid, 0, 0);
     /* After a reset there is no CPU time, and the kernel's delay would be as wrong. */
-    int64_t delay = !thread->finished && pp_has(thread->cpu_ns) ? delay_of(thread->tid) : PP_ABSENT;
+    int64_t delay =
+        !thread->finished && pp_has(thread->cpu_ns) ? pp_thread_queued_ns(thread->tid) : PP_ABSENT;
     if (pp_has(delay))
       pp_add(&PP_ROW(profile, thread_delays, thread->rank, thread->pid, thread->thread)->no_cpu_ns,
              delay);

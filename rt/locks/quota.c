@@ -7,14 +7,6 @@
 #include <limits.h>
 #include <string.h>
 
-int64_t pp_read_number(const char **text) {
-  int64_t number = PP_ABSENT;
-  for (; **text >= '0' && **text <= '9' && number < INT64_MAX / 16; ++*text)
-    number = pp_or_zero(number) * 10 + (**text - '0');
-  *text += **text != 0;
-  return number;
-}
-
 /* A file's first two numbers. No quota is spelt "max" or "-1", and so comes out absent. */
 static int64_t read_file(struct pp_line folder, const char *name, int64_t *second) {
   char text[64];

@@ -8,7 +8,4 @@
  * like /proc/self/cgroup, and `mount` a folder like /sys/fs/cgroup. Not for two threads at once. */
 int64_t pp_cpu_quota(const char *membership, const char *mount);
 
-/* Reads digits and the one character after them. Absent if there are none. */
-int64_t pp_read_number(const char **text);
-
 #endif

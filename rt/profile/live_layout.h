@@ -146,7 +146,7 @@ struct pp_live_thread {
   uint64_t event_capacity, event_count;
   uint64_t started, ended; /* `ended` counts only once `finished` */
   uint64_t earlier_ticks;  /* the lifetimes of the threads that had this table before */
-  int64_t cpu_ns;          /* -1 if unknown */
+  int64_t cpu_ns;          /* negative if unknown */
   uint64_t untimed_calls, samples, extra_ticks; /* for the estimate of overhead */
   uint32_t number, tid, count, finished, epoch, unused;
   char name[16];
@@ -167,7 +167,7 @@ struct pp_live_header {
   int64_t started_unix_ns;
   uint64_t reset;       /* when the data begins */
   uint64_t floor_ticks; /* two bare clock readings */
-  int64_t cpu_ns;       /* -1 if unknown */
+  int64_t cpu_ns;       /* negative if unknown */
   struct pp_live_thread *threads;
   struct pp_live_site *sites;
   uint64_t losses[PP_MAX_LOSSES];

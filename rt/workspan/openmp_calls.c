@@ -274,8 +274,10 @@ static void after(const struct pp_hooked_call *hooked) {
     return;
   task->call = (struct pp_spawn_call){0};
   pp_resume(worker);
+  /* The idle time also holds the probes on either side of the call. */
+  int64_t took = (int64_t)(hooked->end - hooked->start);
   if (role == WAIT && pp_run.follows_openmp)
-    pp_tally_wait(worker, hooked->id, task->idle);
+    pp_tally_wait(worker, hooked->id, took && took < task->idle ? took : task->idle);
 }
 
 #define WRAPPED(prefix, wrapper)                                                                   \

@@ -60,6 +60,9 @@ static void find_serial_bottleneck(struct pp_report *report,
   if (function && function->critical_ns <= worst->critical_ns &&
       function->critical_ns >= worst->critical_ns / 2)
     worst = function;
+  /* It lies in code without probes, such as a runtime's start-up, so there is no line to mend. */
+  if (!pp_has(worst->site) && !pp_part_is(report, worst, "after"))
+    return;
   const char *what = pp_part_is(report, worst, "before")
                          ? "the code that leads up to this line runs"
                      : pp_part_is(report, worst, "after") ? "the code after the last sync runs"

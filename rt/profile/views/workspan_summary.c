@@ -1,6 +1,8 @@
 /* Shows work, span, the speedup to expect and the sites that limit it. */
 #include "rt/profile/views/workspan.h"
 
+#include "rt/profile/views/callers.h"
+
 /* Three figures: 1.73, 10.8, 190. */
 static struct pp_word spell_ratio(int64_t hundredths) {
   if (!pp_has(hundredths))
@@ -31,6 +33,14 @@ static void show_speedups(struct pp_report *report, const struct pp_workspan_fac
   pp_vector_free(&line.bytes);
 }
 
+/* Behind a wrapper, its chief caller. */
+static struct pp_place users_place(struct pp_report *report, int64_t site) {
+  size_t count = 0;
+  const struct pp_caller *caller = pp_callers_of(report, site, &count);
+  return caller && count && caller->wrapped && caller->place.line > 0 ? caller->place
+                                                                      : pp_site_place(report, site);
+}
+
 static void show_caveats(struct pp_report *report, const struct pp_workspan_facts *facts) {
   const struct pp_unfollowed_row *row = facts->unfollowed;
   bool placed = row && pp_has(row->site);
@@ -39,7 +49,7 @@ static void show_caveats(struct pp_report *report, const struct pp_workspan_fact
             placed ? pp_site_name(report, row->site)
             : row  ? pp_string(report, row->what)
                    : "what passes between processes",
-            placed ? " at " : "", placed ? pp_site_at(report, row->site) : "");
+            placed ? " at " : "", placed ? pp_at(report, users_place(report, row->site)) : "");
   if (facts->totals.off_cpu_ns > facts->whole.work / 10)
     pp_line(report, "The work leaves out %s in which threads had no CPU.",
             pp_time(facts->totals.off_cpu_ns));
@@ -85,9 +95,9 @@ static void show_part(struct pp_report *report, struct pp_grid *grid,
   else
     pp_cell_text(grid, pp_part_is(report, row, "after") ? "main, after the last sync"
                        : serial                         ? "main, up to unknown code"
-                                                        : "code not compiled for this");
+                                                        : "code without probes");
   if (pp_has(row->site))
-    pp_cell_place(grid, pp_site_place(report, row->site));
+    pp_cell_site_place(grid, row->site);
   else
     pp_cell_text(grid, "");
   pp_cell_count(grid, row->tasks);

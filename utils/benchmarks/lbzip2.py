@@ -8,7 +8,8 @@ from typing import Callable, Iterator, List
 from utils.benchmarks.support.harness import Bench, Row, interleaved, percent_more
 
 GLIBC_FIXES = "-D_IO_ftrylockfile -D_IO_IN_BACKUP=0x100"
-COMPILE = f"%clang22 -O2 -g {GLIBC_FIXES} -Isource/lib"
+# valgrind 3.19 cannot read DWARF 5.
+COMPILE = f"%clang22 -O2 -gdwarf-4 {GLIBC_FIXES} -Isource/lib"
 ARGUMENTS = "-n 2 -c input"
 ROUNDS = 15
 INPUT_BYTES = 8_000_000
@@ -43,8 +44,10 @@ def run_time(bench: Bench) -> Iterator[Row]:
     def trial(command: str, **settings: str) -> Callable[[], float]:
         return lambda: bench.cost(f"{command} {ARGUMENTS}", **settings).cpu_s
 
-    counts = [bench.instructions(f"./{name} {ARGUMENTS}") for name in ("plain", "default")]
-    yield Row("lbzip2, instructions", 100 * (counts[1] / counts[0] - 1), None, "%", 1)
+    counts = [bench.instructions(f"./{name} {ARGUMENTS}") for name in ("plain", "default", "every")]
+    more = [100 * (count / counts[0] - 1) for count in counts]
+    yield Row("lbzip2, instructions", more[1], None, "%", 1)
+    yield Row("lbzip2 with `function *`, instructions", more[2], None, "%", 10)
 
     plain, default, every, xray, uftrace = interleaved(
         ROUNDS,
@@ -79,7 +82,8 @@ def compile_time(bench: Bench, compile_command: str) -> Row:
 
 def run(bench: Bench) -> Iterator[Row]:
     bench.fetch_source("lbzip2", "source")
-    bench.shell(f"cd source; ./configure CC=%clang CPPFLAGS='{GLIBC_FIXES}'; make -C lib")
+    bench.shell(f"cd source; ./configure CC=%clang CFLAGS=-O2 CPPFLAGS='{GLIBC_FIXES}'")
+    bench.shell("make -C source/lib")
     # The definitions that configure found, as lbzip2's own Makefile passes them.
     definitions = bench.shell("sed -n 's/^DEFS = //p' source/src/Makefile").strip()
     compile_command = f"{COMPILE} {definitions}"

@@ -11,6 +11,12 @@ from pathlib import Path
 
 LIT = Path("/usr/lib/llvm-19/build/utils/lit/lit.py")
 TESTS = Path(__file__).resolve().parents[1]
+# These judge findings on the real clock, where a neighbour that takes a core changes the true
+# answer. They run last, one at a time.
+ALONE = (
+    r":: (docs/(tutorial|README)\.md|command/overhead\.c|mpi/cores\.c"
+    r"|locks/(findings|hot-lock|wrapped)\.c|callers/hot_lock\.c|(offload|workspan)/findings\.c)$"
+)
 
 
 def in_build(name, build):
@@ -48,6 +54,15 @@ def summarise(results, strict):
     return failed
 
 
+def run_lit(arguments):
+    """Returns lit's exit status and its results."""
+    with tempfile.TemporaryDirectory() as directory:
+        report = Path(directory, "results.json")
+        command = [sys.executable, LIT, "-v", "--allow-empty-runs", "-o", report, *arguments]
+        status = subprocess.call(command)
+        return status, json.loads(report.read_text())["tests"] if report.exists() else []
+
+
 def main():
     parser = argparse.ArgumentParser(
         prog="lit-run",
@@ -64,14 +79,16 @@ def main():
         sys.exit("lit-run: lit is missing: install llvm-19-tools, or run utils/check")
 
     paths = [in_build(name, options.build) for name in options.paths or [TESTS]]
-    with tempfile.TemporaryDirectory() as directory:
-        report = Path(directory, "results.json")
-        command = [sys.executable, LIT, "-v", "-j", options.j, "-o", report, *for_lit, *paths]
-        status = subprocess.call(command)
-        if not report.exists():
-            return status
-        results = json.loads(report.read_text())["tests"]
-    selected = [result for result in results if result["code"] != "EXCLUDED"]
+    passes = [["-j", options.j, f"--filter-out={ALONE}"], ["-j", "1", f"--filter={ALONE}"]]
+    if any(option.startswith("--filter") for option in for_lit):
+        passes = [["-j", options.j]]
+    status, selected = 0, []
+    for choice in passes:
+        code, results = run_lit([*choice, *for_lit, *paths])
+        status = status or code
+        selected += [result for result in results if result["code"] != "EXCLUDED"]
+    if not selected:
+        sys.exit("lit-run: no test was run")
     return 1 if summarise(selected, options.strict) else status
 
 

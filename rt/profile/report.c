@@ -90,9 +90,7 @@ struct pp_place pp_site_place(const struct pp_report *report, int64_t site) {
   const struct pp_sites_row *row = PP_AT(report->profile, sites, site);
   if (!row)
     return PP_NOWHERE;
-  struct pp_place place = {row->function, row->file, row->line};
-  PP_CALL_VIEWS(place, report, site, &place);
-  return place;
+  return (struct pp_place){row->function, row->file, row->line};
 }
 
 /* Appends at most `room` bytes, and only whole characters. */

@@ -23,9 +23,6 @@ struct pp_view {
   void (*prepare)(struct pp_report *report);
   void (*release)(struct pp_report *report);
 
-  /* Replaces the place shown for a site, in every table and finding. */
-  void (*place)(const struct pp_report *report, int64_t site, struct pp_place *place);
-
   /* Calls pp_add_finding for each rule that fires. Runs once, after every view's `prepare`. */
   void (*findings)(struct pp_report *report);
 

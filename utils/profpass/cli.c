@@ -1,6 +1,8 @@
 /* Parses options from their tables, prints help, and talks to the terminal. */
 #include "utils/profpass/cli.h"
 
+#include "rt/profile/report.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -237,4 +239,12 @@ int pp_run_command(const struct pp_command *command, int count, char **arguments
     return pp_complain("unexpected argument '%s'; see 'profpass %s --help'", arguments[0],
                        command->name);
   return command->run(operands, arguments);
+}
+
+void pp_open_listing(struct pp_report *report) {
+  enum { UNLIMITED_WIDTH = 10000 };
+  static const struct pp_profile nothing = {0};
+  struct pp_summary_options fitted = {.width = UNLIMITED_WIDTH};
+  pp_fit_stream(stdout, &fitted);
+  pp_report_open(report, &nothing, &fitted);
 }

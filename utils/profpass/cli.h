@@ -63,6 +63,10 @@ char *pp_join_path(const char *directory, const char *name);
 
 /* Sets the width and colour for a stream. Returns its lines, or 0 if it is not a terminal. */
 int pp_fit_stream(FILE *stream, struct pp_summary_options *options);
+
+/* Opens a report of no profile, for a table of something else on standard output. */
+struct pp_report;
+void pp_open_listing(struct pp_report *report);
 bool pp_write_to_stream(void *stream, const char *bytes, size_t size); /* a pp_writer */
 
 #endif

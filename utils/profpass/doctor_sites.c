@@ -155,12 +155,8 @@ static size_t add_all_rows(struct pp_grid *grid, struct image *image) {
 }
 
 static int print_sites(struct image *image) {
-  enum { UNLIMITED_WIDTH = 10000 };
-  const struct pp_profile nothing = {0};
-  struct pp_summary_options fitted = {.width = UNLIMITED_WIDTH};
-  pp_fit_stream(stdout, &fitted);
   struct pp_report report;
-  pp_report_open(&report, &nothing, &fitted);
+  pp_open_listing(&report);
   struct pp_grid grid;
   pp_grid_begin(&grid, &report, "<site|<kind|?<called in|[at");
   size_t rows = add_all_rows(&grid, image);

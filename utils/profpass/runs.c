@@ -27,12 +27,8 @@ static void add_row(struct pp_grid *grid, const struct pp_live_run *run) {
 }
 
 static int print_table(const struct pp_live_runs *runs) {
-  enum { UNLIMITED_WIDTH = 10000 };
-  const struct pp_profile nothing = {0};
-  struct pp_summary_options fitted = {.width = UNLIMITED_WIDTH};
-  pp_fit_stream(stdout, &fitted);
   struct pp_report report;
-  pp_report_open(&report, &nothing, &fitted);
+  pp_open_listing(&report);
   struct pp_grid grid;
   pp_grid_begin(&grid, &report, "<state|<program|pid|started|?size|?[from|<file");
   for (size_t i = 0; i < runs->count; i++)

@@ -1,21 +1,21 @@
 /* Finds and makes a thread's calling contexts; see struct pp_node. */
 #include "rt/core.h"
 #include "rt/profile/hash.h"
+#include "rt/timings.h"
 
 /* Fills the empty slots of caches, so that the probe needs no test for null. No site has its id. */
 static struct pp_node no_node = {.head.id = PP_ID_PENDING - 1};
 
 static struct pp_node *no_callees[1] = {&no_node};
 
-enum { CACHE_LINE = 64, FIRST_CALLEES = 4, MOST_CALLEES = 4096 };
+enum { FIRST_CALLEES = 4, MOST_CALLEES = 4096 };
 
 struct pp_node *pp_node_new(struct pp_thread *thread) {
   /* An odd number of lines apart, so that the nodes' first lines spread over the whole cache. */
-  size_t lines = (sizeof(struct pp_node) + 2 * CACHE_LINE - 1) / CACHE_LINE | 1;
-  char *memory = pp_thread_alloc(thread, lines * CACHE_LINE);
-  if (!memory)
+  size_t lines = (sizeof(struct pp_node) + PP_CACHE_LINE - 1) / PP_CACHE_LINE | 1;
+  struct pp_node *node = pp_thread_alloc_lines(thread, lines * PP_CACHE_LINE);
+  if (!node)
     return NULL;
-  struct pp_node *node = (struct pp_node *)(memory + (-(uintptr_t)memory & (CACHE_LINE - 1)));
   for (unsigned i = 0; i < PROFPASS_NODE_SLOTS; i++)
     node->head.kids[i] = &no_node.head;
   node->callees = no_callees;

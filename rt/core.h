@@ -13,7 +13,8 @@ enum {
   PP_MAX_ROWS = 1 << 18,    /* table rows on a thread */
   PP_EVENT_CAPACITY = 1 << 14,
   PP_LONG_CALL_NS = 4000,
-  PP_TOKEN_THREAD_SHIFT = 47
+  PP_TOKEN_THREAD_SHIFT = 47,
+  PP_CACHE_LINE = 64
 };
 
 /* process.c: the state of this process. A forked child finds all of it zero. */
@@ -66,10 +67,12 @@ bool pp_lock_is_mine(void);
 void pp_hide_from_sanitizer(bool hide);
 bool pp_on_signal_stack(uintptr_t *low, uintptr_t *high);
 
-/* store.c: the memory of the tables. Both need the lock. */
+/* store.c: the memory of the tables. The first two need the lock. */
 bool pp_store_open(void);
 void *pp_store_alloc(size_t size);
 void pp_store_calibrate(void);
+/* As pp_thread_alloc, at the start of a cache line. */
+void *pp_thread_alloc_lines(struct pp_thread *thread, size_t size);
 
 /* live_file.c: the file behind that memory. Returns null, having warned once, if it cannot grow. */
 void *pp_live_file_extend(size_t size, uint64_t *offset);
@@ -106,12 +109,6 @@ void pp_count_untimed(uint32_t id, enum pp_loss why);
 void pp_rows_clear(struct pp_thread *thread);
 void pp_add_bytes(struct profpass_site *site, int64_t count);
 
-/* timings.c */
-struct pp_timings *pp_timings_of(struct pp_thread *thread, uint32_t id);
-void pp_timings_add(struct pp_thread *thread, struct pp_timings *timings, uint64_t ticks,
-                    uint64_t calls);
-void pp_timings_clear(struct pp_thread *thread);
-
 /* sampling.c: which calls are timed. Time comes in as a value. */
 static inline uint64_t pp_next_random(uint64_t state) {
   return state * 6364136223846793005ULL + 1442695040888963407ULL; /* use the high bits */
@@ -123,6 +120,11 @@ void pp_sampling_long_call(struct pp_node *node, uint64_t ticks, uint64_t now);
 /* Credits a finished sample to its node. Returns how many calls its duration stands for. */
 uint64_t pp_sampling_credit(struct pp_thread *thread, struct pp_node *node, int64_t ticks,
                             uint64_t weight, uint64_t now);
+
+/* sample_clock.c: the readings that start and end a sample, and its length without them. */
+uint64_t pp_sample_start(struct pp_thread *thread);
+uint64_t pp_sample_time(void);
+int64_t pp_sample_length(const struct pp_thread *thread, uint64_t ticks);
 
 /* frames.c: opening and closing timed calls, in every case that the hot path leaves. */
 enum pp_ending {
@@ -160,8 +162,6 @@ struct profpass_entry pp_enter_claimed(struct pp_thread *thread, struct profpass
 uint64_t pp_leave_claimed(struct pp_thread *thread, uintptr_t token, uintptr_t outer, uint64_t now);
 struct profpass_entry pp_enter_general(struct profpass_site *site, void *frame);
 void pp_leave_general(uintptr_t token, uintptr_t outer);
-/* Finishes the hot path's leave, for a long call or a full histogram. The thread is claimed. */
-void pp_leave_unusual(struct pp_thread *thread, uint64_t now);
 
 /* dead_frames.c: notices calls that were left with no probe. */
 void pp_drop_dead_frames(struct pp_thread *thread, uint32_t id, void *frame);

@@ -1,41 +1,11 @@
 /* Opens and closes calls in every case that the hot path leaves. */
 #include "rt/core.h"
+#include "rt/leave.h"
 
 #include <string.h>
 
-/* A sample's two fenced readings with nothing between, in 1/PP_MEAN_SCALE ticks; 0 if unknown. */
-static int64_t sample_offset;
-
 uint64_t pp_probe_time(void) {
   return pp_timing() ? pp_now() : 0;
-}
-
-static __attribute__((noinline)) uint64_t fenced_time(void) {
-  pp_serialize();
-  uint64_t now = pp_now();
-  pp_serialize();
-  return now;
-}
-
-/* A sample leaves by a branch that is seldom taken, so the blank ones measured here do too. The
- * result is a mean, as the counter may advance in steps; and the least of several, as any may be
- * interrupted. */
-static void measure_sample_offset(uint64_t random) {
-  enum { BATCHES = 4, BLANKS = 48 };
-  uint64_t least = UINT32_MAX;
-  for (int batch = 0; batch < BATCHES; batch++) {
-    uint64_t sum = 0;
-    for (int blanks = 0; blanks < BLANKS;) {
-      random = pp_next_random(random);
-      uint64_t start = fenced_time();
-      if (PP_UNLIKELY(random >> 61 == 0)) {
-        sum += fenced_time() - start;
-        blanks++;
-      }
-    }
-    least = sum < least ? sum : least;
-  }
-  sample_offset = (int64_t)(least * PP_MEAN_SCALE / BLANKS) + 1;
 }
 
 static bool grow_frames(struct pp_thread *thread) {
@@ -121,9 +91,7 @@ void pp_frame_close(struct pp_thread *thread, uint64_t now, enum pp_ending endin
   uint64_t duration = ticks + (general ? frame->carried : 0);
   uint64_t calls = 1;
   if (frame->token & PP_TOKEN_SAMPLE) {
-    /* Rounding at random keeps the offset's fraction. */
-    int64_t offset = (sample_offset + (int64_t)(thread->random >> 56)) / PP_MEAN_SCALE;
-    int64_t net = (int64_t)ticks - offset;
+    int64_t net = pp_sample_length(thread, ticks);
     calls = pp_sampling_credit(thread, node, net, weight, now);
     duration = net < 0 ? 0 : (uint64_t)net;
   } else {
@@ -187,13 +155,11 @@ struct profpass_entry pp_enter_claimed(struct pp_thread *thread, struct profpass
   bool sample = false;
   opened->weight = pp_sampling_weigh(thread, node, &sample);
   uint64_t token = thread->token | (sample ? PP_TOKEN_SAMPLE : 0);
-  if (sample && !sample_offset && pp_clock.kind != PP_CLOCK_INJECTED)
-    measure_sample_offset(thread->random);
   if (!sample)
     PP_TELL_FAMILIES(opening, thread, opened);
   opened->token = !sample && node->plain_until ? token : token | PP_TOKEN_GENERAL;
   node->head.calls++;
-  opened->start = sample ? fenced_time() : pp_now();
+  opened->start = sample ? pp_sample_start(thread) : pp_now();
   pp_frame_open(thread, opened);
   return (struct profpass_entry){token, 0};
 }
@@ -239,7 +205,7 @@ uint64_t pp_leave_claimed(struct pp_thread *thread, uintptr_t token, uintptr_t o
 }
 
 void pp_leave_general(uintptr_t token, uintptr_t outer) {
-  uint64_t now = token & PP_TOKEN_SAMPLE ? fenced_time() : 0;
+  uint64_t now = token & PP_TOKEN_SAMPLE ? pp_sample_time() : 0;
   struct pp_thread *thread = pp_link->table;
   if (!thread || !token)
     return;

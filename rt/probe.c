@@ -2,7 +2,7 @@
  *
  * No lock, allocation or system call, and each function has one way out to the general case. */
 #include "rt/core.h"
-#include "rt/profile/histogram.h"
+#include "rt/leave.h"
 
 /* Whether the top frame is still on the machine's stack, judged from a call made at `frame`. */
 static inline bool encloses(const struct pp_frame *top, uintptr_t frame, uintptr_t return_address,
@@ -52,6 +52,7 @@ struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
   top->address = (uintptr_t)frame;
   top->return_address = return_address;
   node->head.calls++;
+  __builtin_prefetch(node->timings);
   top->start = pp_cycles();
   PP_FENCE();
   thread->live.top = top;
@@ -62,32 +63,9 @@ struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
 
 void pp_leave(uintptr_t token, uintptr_t outer) {
   struct pp_thread *thread = pp_link->active;
-  if (PP_UNLIKELY(!thread || thread->live.top->token != token))
+  if (PP_UNLIKELY(!pp_claim_to_leave(thread, token)))
     return pp_leave_general(token, outer);
-  thread->busy = PP_HERE;
-  PP_FENCE();
   uint64_t now = pp_cycles();
-
-  /* The previous call's duration is binned, not this one's: that work need not wait for the clock.
-   */
-  struct pp_frame *top = thread->live.top;
-  struct pp_node *node = top->node;
-  struct pp_timings *timings = node->timings;
-  struct pp_bins *bins = timings->bins;
-  uint64_t previous = timings->pending - 1;
-  unsigned bin = pp_small_bucket_of(previous, PP_TICK_BITS) - bins->first;
-  uint64_t ticks = now - top->start;
-  if (PP_UNLIKELY(bin >= bins->count || previous < timings->min || previous > timings->max ||
-                  ticks >= thread->long_ticks))
+  if (PP_UNLIKELY(!pp_leave_usual(thread, now)))
     return pp_leave_unusual(thread, now);
-
-  bins->calls[bin]++;
-  timings->pending = ticks + 1;
-  thread->live.cursor = top->outer;
-  thread->live.top = top - 1;
-  thread->live.last = now;
-  PP_FENCE();
-  node->ticks += (int64_t)ticks;
-  node->covered++;
-  pp_thread_release(thread);
 }

@@ -44,7 +44,7 @@ void pp_sampling_start(struct pp_node *node) {
   node->mean = 0;
   node->quiet_at = 0;
   if (pp_timing())
-    time_calls(node, WINDOW_CALLS);
+    time_calls(node, 0);
   else
     node->head.until = UINT64_MAX;
 }
@@ -59,8 +59,12 @@ static uint32_t period_for(const struct pp_node *node) {
 
 static void review(struct pp_node *node, uint64_t now) {
   uint64_t calls = node->covered - node->window_calls;
-  if (!node->quiet_at)
+  /* The first review, at the first call, only starts the wait. */
+  if (!node->quiet_at) {
     node->quiet_at = now + pp_ns_to_ticks(QUIET_NS);
+    time_calls(node, WINDOW_CALLS);
+    return;
+  }
   int64_t ticks = calls ? (node->ticks - node->window_ticks) / (int64_t)calls : INT32_MAX;
   node->mean = (ticks < INT32_MAX ? ticks : INT32_MAX) * PP_MEAN_SCALE;
   uint32_t period = now >= node->quiet_at || calls_itself(node) ? period_for(node) : 0;

@@ -11,8 +11,7 @@
 enum {
   GRAIN = 64 * 1024, /* a whole number of pages on every system */
   FIRST_THREAD_BLOCK = 4096,
-  LARGEST_THREAD_BLOCK = 256 * 1024,
-  CACHE_LINE = 64
+  LARGEST_THREAD_BLOCK = 256 * 1024
 };
 
 static size_t round_up(size_t size, size_t unit) {
@@ -47,7 +46,7 @@ static bool add_segment(size_t needed) {
 /* Whole cache lines, so that no two threads' blocks share one. */
 void *pp_store_alloc(size_t size) {
   struct pp_process *process = pp_process;
-  size = round_up(size, CACHE_LINE);
+  size = round_up(size, PP_CACHE_LINE);
   if (size > (size_t)(process->free_end - process->free) && !add_segment(size))
     return NULL;
   process->free += size;
@@ -72,6 +71,12 @@ void *pp_thread_alloc(struct pp_thread *thread, size_t size) {
   }
   pp_unlock();
   return memory;
+}
+
+/* A block starts on a line, and ends on one. */
+void *pp_thread_alloc_lines(struct pp_thread *thread, size_t size) {
+  thread->free = (char *)round_up((uintptr_t)thread->free, PP_CACHE_LINE);
+  return pp_thread_alloc(thread, size);
 }
 
 void pp_store_calibrate(void) {

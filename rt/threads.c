@@ -6,6 +6,7 @@
 #include "rt/core.h"
 #include "rt/profile/hash.h"
 #include "rt/scheduler.h"
+#include "rt/timings.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -2,6 +2,7 @@
 #include "rt/untimed.h"
 
 #include "rt/core.h"
+#include "rt/timings.h"
 
 uint64_t pp_credit_untimed(struct pp_thread *thread, struct pp_node *node, uint64_t ticks) {
   node->mean = (int64_t)ticks * PP_MEAN_SCALE;

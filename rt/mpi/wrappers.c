@@ -1,9 +1,7 @@
 /* Stands in for the calls whose cost adds straight to a message's latency: Send, Recv, Isend, Irecv
  * and Wait, from C and from mpif.h. */
+#include "rt/leave.h"
 #include "rt/mpi/shortcuts.h"
-
-/* What a wrapper adds to a timed call, in hundredths of two bare clock readings. */
-enum { SHORTCUT_COST = 80 };
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -20,18 +18,32 @@ INLINE void *status_for(void *status, void *own, bool fortran) {
   return ignored ? own : status;
 }
 
-INLINE struct span leave(struct profpass_entry entry) {
+static struct span span_from(const struct pp_thread *thread, uint64_t start) {
+  return (struct span){start, thread->live.last > start ? thread->live.last : start};
+}
+
+static __attribute__((noinline)) struct span leave_generally(struct profpass_entry entry) {
   const struct pp_thread *thread = pp_link->table;
   bool timed = thread && (entry.token & PP_TOKEN_TIMED) &&
                (thread->live.top->token ^ entry.token) < PP_TOKEN_STEP;
   uint64_t start = timed ? thread->live.top->start : 0;
   pp_leave(entry.token, entry.outer);
-  return (struct span){start, timed && thread->live.last > start ? thread->live.last : start};
+  return timed ? span_from(thread, start) : (struct span){0};
 }
 
-/* The thread's state, unless it is paused or inside the runtime. */
-INLINE struct pp_mpi_thread *idle_self(void) {
+/* Returns the thread's state, unless it is paused or inside the runtime. */
+INLINE struct pp_mpi_thread *leave(struct profpass_entry entry, struct span *span) {
   struct pp_thread *thread = pp_link->active;
+  if (PP_LIKELY(pp_claim_to_leave(thread, entry.token))) {
+    *span = (struct span){thread->live.top->start, pp_cycles()};
+    if (PP_LIKELY(pp_leave_usual(thread, span->end)))
+      return thread->family[PROFPASS_FAMILY_MPI];
+    pp_leave_unusual(thread, span->end);
+    *span = span_from(thread, span->start);
+  } else {
+    *span = leave_generally(entry);
+  }
+  thread = pp_link->active;
   return thread && !thread->busy ? thread->family[PROFPASS_FAMILY_MPI] : NULL;
 }
 
@@ -43,9 +55,8 @@ INLINE const struct pp_mpi_shortcut *fits(const struct pp_mpi_shortcut *shortcut
              : NULL;
 }
 
-INLINE const struct pp_mpi_shortcut *take_shortcut(const struct profpass_site *site,
-                                                   struct span span) {
-  struct pp_mpi_thread *self = idle_self();
+INLINE const struct pp_mpi_shortcut *
+take_shortcut(struct pp_mpi_thread *self, const struct profpass_site *site, struct span span) {
   return self ? fits(shortcut_of(self, site->id), site, span) : NULL;
 }
 
@@ -64,8 +75,9 @@ INLINE void add_time(const struct pp_mpi_shortcut *shortcut, struct span span) {
   if (ticks < shortcut->times->min_ns)
     shortcut->times->min_ns = ticks;
   shortcut->share->total_ns += ticks;
-  shortcut->share->weight += 1 + shortcut->bytes / PP_MPI_BYTES_PER_WEIGHT;
-  pp_link->table->live.extra_ticks += pp_clock.floor_ticks * SHORTCUT_COST / 100;
+  shortcut->share->weight += 1 + (int64_t)((uint64_t)shortcut->bytes / PP_MPI_BYTES_PER_WEIGHT);
+  /* A wrapper adds about one clock reading's worth to a timed call. */
+  pp_link->table->live.extra_ticks += pp_clock.floor_ticks / 2;
 }
 
 INLINE void add_receive(const struct pp_mpi_shortcut *shortcut, struct span span) {
@@ -81,16 +93,25 @@ INLINE struct profpass_entry enter(struct profpass_site *site, void *frame) {
   return pp_enter(site, frame);
 }
 
+/* The copies keep the shortcut's way from storing what only this one reads. */
+INLINE int record_in_full(struct profpass_site *site, struct arguments arguments, struct span span,
+                          int error) {
+  pp_mpi_wrapped_message(site,
+                         &(struct arguments){arguments.count, arguments.peer, arguments.type,
+                                             arguments.comm, arguments.last},
+                         &(struct span){span.start, span.end}, error);
+  return error;
+}
+
 /* Each of these ends a call that has just returned, and passes its error on. */
 
 INLINE int end_send(struct profpass_site *site, struct profpass_entry entry, int error,
                     struct arguments arguments, bool fortran) {
-  struct span span = leave(entry);
-  const struct pp_mpi_shortcut *shortcut = take_shortcut(site, span);
-  if (PP_UNLIKELY(error || !is_repeat(shortcut, arguments))) {
-    pp_mpi_wrapped_message(site, &arguments, &span, error);
-    return error;
-  }
+  struct span span;
+  struct pp_mpi_thread *self = leave(entry, &span);
+  const struct pp_mpi_shortcut *shortcut = take_shortcut(self, site, span);
+  if (PP_UNLIKELY(error || !is_repeat(shortcut, arguments)))
+    return record_in_full(site, arguments, span, error);
   struct pp_mpi_send send = {shortcut->bytes, shortcut->receiver,
                              shortcut->bytes <= pp_mpi.abi.eager_bytes};
   shortcut->total->bytes_sent += send.bytes;
@@ -112,25 +133,23 @@ INLINE int end_send(struct profpass_site *site, struct profpass_entry entry, int
 
 INLINE int end_receive(struct profpass_site *site, struct profpass_entry entry, int error,
                        struct arguments arguments) {
-  struct span span = leave(entry);
-  const struct pp_mpi_shortcut *shortcut = take_shortcut(site, span);
+  struct span span;
+  struct pp_mpi_thread *self = leave(entry, &span);
+  const struct pp_mpi_shortcut *shortcut = take_shortcut(self, site, span);
   if (PP_UNLIKELY(error || !shortcut || arguments.peer == pp_mpi.abi.proc_null ||
-                  shortcut->count_word != count_word(arguments.last))) {
-    pp_mpi_wrapped_message(site, &arguments, &span, error);
-    return error;
-  }
+                  shortcut->count_word != count_word(arguments.last)))
+    return record_in_full(site, arguments, span, error);
   add_receive(shortcut, span);
   return 0;
 }
 
 INLINE int end_irecv(struct profpass_site *site, struct profpass_entry entry, int error,
                      struct arguments arguments, bool fortran) {
-  struct span span = leave(entry);
-  const struct pp_mpi_shortcut *shortcut = take_shortcut(site, span);
-  if (PP_UNLIKELY(error || !is_repeat(shortcut, arguments))) {
-    pp_mpi_wrapped_message(site, &arguments, &span, error);
-    return error;
-  }
+  struct span span;
+  struct pp_mpi_thread *self = leave(entry, &span);
+  const struct pp_mpi_shortcut *shortcut = take_shortcut(self, site, span);
+  if (PP_UNLIKELY(error || !is_repeat(shortcut, arguments)))
+    return record_in_full(site, arguments, span, error);
   add_time(shortcut, span);
   pp_mpi_post_handle(read_request(arguments.last, fortran), pp_mpi_job.concurrent,
                      &(struct pp_mpi_request){.site = shortcut->site,
@@ -157,8 +176,8 @@ INLINE void begin_wait(struct awaited *awaited, const void *request, void *statu
 
 INLINE int end_wait(struct profpass_site *site, struct profpass_entry entry, int error,
                     struct awaited *awaited) {
-  struct span span = leave(entry);
-  struct pp_mpi_thread *self = idle_self();
+  struct span span;
+  struct pp_mpi_thread *self = leave(entry, &span);
   uint32_t posted_at = awaited->request.site;
   const struct pp_mpi_shortcut *shortcut =
       self ? fits(&self->waits[posted_at % PP_MPI_SHORTCUTS], site, span) : NULL;

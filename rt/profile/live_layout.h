@@ -59,7 +59,7 @@ struct pp_bins {
 
 /* The durations of one site on one thread. */
 struct pp_timings {
-  uint64_t pending; /* the latest duration + 1, in nothing below yet; 0 for none */
+  uint64_t pending; /* the latest duration + 1, which is in no bin yet; 0 for none */
   uint64_t min, max;
   struct pp_bins *bins;
   struct pp_timings *next;

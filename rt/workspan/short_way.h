@@ -144,9 +144,7 @@ PP_HOT bool pp_short_finish(struct pp_worker *worker, struct pp_task *task,
   struct pp_workspan_parts_row *row = tally->row;
   if (PP_UNLIKELY(size < (uint64_t)row->min_ns || (int64_t)size > row->max_ns || size >> 53))
     return false;
-  /* The first buckets hold one size each. Tiny tasks would make a branch for them unpredictable. */
-  unsigned least = (unsigned)(size < 1U << PP_SIZE_BITS) << PP_SIZE_BITS;
-  int64_t *counter = tally->sizes[pp_small_bucket_of(size | least, PP_SIZE_BITS) - least];
+  int64_t *counter = tally->sizes[pp_small_bucket_of(size, PP_SIZE_BITS)];
   if (PP_UNLIKELY(!counter || *counter < 0))
     return false;
   /* With no other child out since the last join, no other thread can reach the scope. */

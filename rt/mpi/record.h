@@ -77,13 +77,6 @@ static inline void pp_mpi_record_pair(struct pp_mpi_thread *self, int64_t sender
   pp_mpi_add(&pair->bytes, bytes * times);
 }
 
-/* A point-to-point message on its way out. */
-struct pp_mpi_send {
-  int64_t bytes;
-  int receiver; /* in the world */
-  bool buffered;
-};
-
 static inline void pp_mpi_record_send(struct pp_mpi_thread *self, uint32_t site,
                                       struct pp_mpi_send send, int64_t times) {
   pp_mpi_record_bytes(self, site, false, send.bytes, times);

@@ -8,19 +8,6 @@
 
 #include "rt/mpi/record.h"
 
-struct pp_mpi_request {
-  uint32_t site;         /* where it was posted; 0 if that was not recorded */
-  uint8_t activity;      /* of a call that waits for it */
-  bool sends;            /* `send` has been credited, or will be at each start */
-  bool receives, writes; /* its status tells the bytes */
-  bool persistent, active, cancelling;
-  struct pp_mpi_send send; /* for any request, `bytes` is its size as far as that is known */
-  int ranks;               /* a collective's */
-  /* A receive's communicator, which may be freed meanwhile, and pp_mpi_generation back then. */
-  uint32_t generation;
-  pp_handle comm;
-};
-
 enum pp_mpi_event { PP_MPI_STARTS, PP_MPI_CANCELS, PP_MPI_COMPLETES, PP_MPI_FREES };
 
 /* Files the request that the call has just made. */

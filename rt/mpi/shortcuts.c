@@ -19,8 +19,7 @@ static void remember(pp_mpi_call *call, const struct arguments *arguments) {
                                      .count = arguments->count,
                                      .peer = arguments->peer,
                                      .type = arguments->type,
-                                     .comm = arguments->comm,
-                                     .true_comm = pp_comm_of(call)};
+                                     .comm = arguments->comm};
   if (sends || posts) {
     pp_handle type = pp_handle_of(call, sends ? PP_SEND_TYPE : PP_RECEIVE_TYPE, pp_mpi.Type_f2c);
     const struct pp_mpi_type_memo *memo =
@@ -33,11 +32,25 @@ static void remember(pp_mpi_call *call, const struct arguments *arguments) {
     shortcut.count_word = count_word(arguments->last);
   }
   if (sends) {
-    shortcut.receiver = pp_mpi_world_rank(call, shortcut.true_comm, shortcut.peer);
-    if (shortcut.receiver < 0)
+    int receiver = pp_mpi_world_rank(call, pp_comm_of(call), shortcut.peer);
+    if (receiver < 0)
       return;
-    shortcut.pair = pp_mpi_pair_row(self, self->rank, shortcut.receiver);
+    shortcut.pair = pp_mpi_pair_row(self, self->rank, receiver);
     shortcut.rank = pp_mpi_rank_row(self);
+    shortcut.request = (struct pp_mpi_request){
+        .site = site,
+        .activity = PP_MPI_SEND_END,
+        .sends = true,
+        .active = true,
+        .send = {shortcut.bytes, receiver, shortcut.bytes <= pp_mpi.abi.eager_bytes}};
+  } else {
+    shortcut.request = (struct pp_mpi_request){.site = site,
+                                               .activity = PP_MPI_RECEIVE_END,
+                                               .receives = true,
+                                               .active = true,
+                                               .send.bytes = shortcut.bytes,
+                                               .generation = shortcut.generation,
+                                               .comm = pp_comm_of(call)};
   }
   if (sends || !posts) {
     shortcut.total = PP_MPI_ROW(self, site_threads, site, site, 0, 0, 0);

@@ -6,8 +6,6 @@
 
 #include "rt/mpi/requests.h"
 
-#include <string.h>
-
 /* The clock readings of a call; equal if it was not timed. */
 struct span {
   uint64_t start, end;
@@ -27,10 +25,10 @@ struct awaited {
   struct pp_mpi_request request; /* not active if there is none, or it is yet to be looked up */
 };
 
+/* In halves, as MPICH has just written it. */
 static inline int64_t count_word(const void *status) {
-  int64_t word = 0;
-  memcpy(&word, (const char *)status + pp_mpi.abi.count_offset, sizeof word);
-  return word;
+  const volatile uint32_t *halves = (const void *)((const char *)status + pp_mpi.abi.count_offset);
+  return (int64_t)((uint64_t)halves[1] << 32 | halves[0]);
 }
 
 static inline struct pp_mpi_shortcut *shortcut_of(struct pp_mpi_thread *self, uint32_t site) {

@@ -33,16 +33,36 @@ struct pp_mpi_usage {
 
 enum { PP_MPI_ROW_BITS = 9, PP_MPI_TYPE_BITS = 5, PP_MPI_COMM_BITS = 4, PP_MPI_PEER_BITS = 8 };
 
+/* A point-to-point message on its way out. */
+struct pp_mpi_send {
+  int64_t bytes;
+  int receiver; /* in the world */
+  bool buffered;
+};
+
+/* What is kept of a request; see requests.h. */
+struct pp_mpi_request {
+  uint32_t site;         /* where it was posted; 0 if that was not recorded */
+  uint8_t activity;      /* of a call that waits for it */
+  bool sends;            /* `send` has been credited, or will be at each start */
+  bool receives, writes; /* its status tells the bytes */
+  bool persistent, active, cancelling;
+  struct pp_mpi_send send; /* for any request, `bytes` is its size as far as that is known */
+  int ranks;               /* a collective's */
+  /* A receive's communicator, which may be freed meanwhile, and pp_mpi_generation back then. */
+  uint32_t generation;
+  pp_handle comm;
+};
+
 /* The rows that a site's latest wrapped call went into, and what chose them. */
 enum { PP_MPI_SHORTCUTS = 32 };
 struct pp_mpi_shortcut {
   uint32_t site, generation;
   int count, peer;
   pp_handle type, comm;
-  pp_handle true_comm; /* C's handle, where `comm` is Fortran's */
-  int receiver;        /* in the world */
   uint32_t posted_at;
   int64_t bytes, count_word;
+  struct pp_mpi_request request; /* what the call posts, if it does; `send` for any send */
   struct pp_site_threads_row *total;
   struct pp_mpi_sizes_row *size;
   struct pp_mpi_times_row *times;

@@ -3,6 +3,8 @@
 #include "rt/leave.h"
 #include "rt/mpi/shortcuts.h"
 
+#include <string.h>
+
 #define INLINE static inline __attribute__((always_inline))
 
 INLINE pp_handle read_request(const void *request, bool fortran) {
@@ -60,8 +62,10 @@ take_shortcut(struct pp_mpi_thread *self, const struct profpass_site *site, stru
   return self ? fits(shortcut_of(self, site->id), site, span) : NULL;
 }
 
+/* With two comparisons, the compiler would store count and peer and load them as one word. Such a
+ * load waits for every earlier store, the message's among them. */
 INLINE bool is_repeat(const struct pp_mpi_shortcut *shortcut, struct arguments arguments) {
-  return shortcut && shortcut->count == arguments.count && shortcut->peer == arguments.peer &&
+  return shortcut && !((shortcut->count ^ arguments.count) | (shortcut->peer ^ arguments.peer)) &&
          shortcut->type == arguments.type && shortcut->comm == arguments.comm &&
          shortcut->generation == __atomic_load_n(&pp_mpi_generation, __ATOMIC_RELAXED);
 }
@@ -112,8 +116,7 @@ INLINE int end_send(struct profpass_site *site, struct profpass_entry entry, int
   const struct pp_mpi_shortcut *shortcut = take_shortcut(self, site, span);
   if (PP_UNLIKELY(error || !is_repeat(shortcut, arguments)))
     return record_in_full(site, arguments, span, error);
-  struct pp_mpi_send send = {shortcut->bytes, shortcut->receiver,
-                             shortcut->bytes <= pp_mpi.abi.eager_bytes};
+  struct pp_mpi_send send = shortcut->request.send;
   shortcut->total->bytes_sent += send.bytes;
   pp_mpi_add(&shortcut->size->sent, 1);
   pp_mpi_add(&shortcut->pair->messages, 1);
@@ -123,11 +126,7 @@ INLINE int end_send(struct profpass_site *site, struct profpass_entry entry, int
   add_time(shortcut, span);
   if (arguments.last)
     pp_mpi_post_handle(read_request(arguments.last, fortran), pp_mpi_job.concurrent,
-                       &(struct pp_mpi_request){.site = shortcut->site,
-                                                .activity = PP_MPI_SEND_END,
-                                                .sends = true,
-                                                .active = true,
-                                                .send = send});
+                       &shortcut->request);
   return 0;
 }
 
@@ -152,13 +151,7 @@ INLINE int end_irecv(struct profpass_site *site, struct profpass_entry entry, in
     return record_in_full(site, arguments, span, error);
   add_time(shortcut, span);
   pp_mpi_post_handle(read_request(arguments.last, fortran), pp_mpi_job.concurrent,
-                     &(struct pp_mpi_request){.site = shortcut->site,
-                                              .activity = PP_MPI_RECEIVE_END,
-                                              .receives = true,
-                                              .active = true,
-                                              .send.bytes = shortcut->bytes,
-                                              .generation = shortcut->generation,
-                                              .comm = shortcut->true_comm});
+                     &shortcut->request);
   return 0;
 }
 

@@ -74,9 +74,9 @@ foreach(version IN LISTS versions)
     COMMENT "Compiling the stub for LLVM ${version}" VERBATIM)
 
   add_library(profpass_llvm${version} SHARED
-              annotations.cpp atomics.cpp catalogue.cpp choose.cpp control.cpp coroutines.cpp
-              descriptors.cpp exits.cpp lower.cpp names.cpp pass.cpp probes.cpp remarks.cpp select.cpp
-              startup.cpp "${stub}.c")
+              annotations.cpp atomics.cpp bodies.cpp catalogue.cpp choose.cpp control.cpp
+              coroutines.cpp descriptors.cpp exits.cpp expand.cpp lower.cpp names.cpp pass.cpp
+              probes.cpp remarks.cpp select.cpp slots.cpp startup.cpp "${stub}.c")
   set_target_properties(profpass_llvm${version} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(profpass_llvm${version} PRIVATE pp_rules ${CMAKE_DL_LIBS})
   pp_use_llvm(profpass_llvm${version} "${root}")

@@ -54,8 +54,7 @@ GlobalVariable *linkGlobal(Module &module) {
   return link;
 }
 
-Constant *siteValue(Module &module, const Site &site, size_t index,
-                    StringMap<Constant *> &strings) {
+Constant *siteValue(Module &module, const Site &site, StringMap<Constant *> &strings) {
   auto string = [&](StringRef text) {
     Constant *&known = strings[text];
     if (!known)
@@ -65,7 +64,7 @@ Constant *siteValue(Module &module, const Site &site, size_t index,
   Record record(module.getContext());
   record.integer(PP_MEMBER(profpass_site, kind), site.kind);
   record.integer(PP_MEMBER(profpass_site, shape), site.shape);
-  record.integer(PP_MEMBER(profpass_site, slot), index % PROFPASS_NODE_SLOTS);
+  record.integer(PP_MEMBER(profpass_site, slot), site.slot);
   record.integer(PP_MEMBER(profpass_site, flags),
                  (site.call ? PROFPASS_SITE_CALL : 0) | (site.silent ? PROFPASS_SITE_SILENT : 0));
   record.integer(PP_MEMBER(profpass_site, line), site.place.line);
@@ -87,7 +86,7 @@ Constant *emitSites(Module &module, const std::vector<Site> &sites,
   std::vector<Constant *> values;
   values.reserve(sites.size());
   for (const Site &site : sites)
-    values.push_back(siteValue(module, site, values.size(), strings));
+    values.push_back(siteValue(module, site, strings));
   auto *type = ArrayType::get(values.front()->getType(), values.size());
   auto *table = new GlobalVariable(module, type, false, GlobalValue::InternalLinkage,
                                    ConstantArray::get(type, values), "__profpass_sites");

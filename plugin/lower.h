@@ -16,6 +16,8 @@ Value *placeEnter(Instruction *before, Constant *site, int slot);
 // `counted` tells whether the entry had a slot.
 void placeLeave(Instruction *before, Value *entry, bool counted);
 
+bool isProbe(const Instruction &instruction);
+
 // Returns whether there were any placeholders.
 bool lowerProbes(Module &module, bool optimising);
 

@@ -8,6 +8,7 @@
 #include "plugin/probes.h"
 #include "plugin/remarks.h"
 #include "plugin/select.h"
+#include "plugin/slots.h"
 #include "plugin/startup.h"
 
 #include "llvm/IR/DebugInfo.h"
@@ -90,6 +91,7 @@ bool instrument(Module &module) {
   std::vector<Constant *> descriptors;
   Constant *descriptor = nullptr;
   if (!selection.sites.empty()) {
+    chooseSlots(selection.sites);
     descriptor = emitDescriptors(module, selection, descriptors);
     placeProbes(selection.sites, descriptors);
   }

@@ -25,8 +25,7 @@ Value *widen(Builder &builder, Value *integer, bool isUnsigned) {
 
 class SiteProbes {
 public:
-  SiteProbes(const Site &site, Constant *descriptor, unsigned slot)
-      : site(site), descriptor(descriptor), slot(slot) {}
+  SiteProbes(const Site &site, Constant *descriptor) : site(site), descriptor(descriptor) {}
 
   void placeInBody() const {
     Function &function = *site.body;
@@ -93,7 +92,7 @@ public:
 
 private:
   bool isCounted() const { return site.kind == PROFPASS_KIND_FUNCTION; }
-  int inlineSlot() const { return isCounted() ? static_cast<int>(slot) : NO_SLOT; }
+  int inlineSlot() const { return isCounted() ? static_cast<int>(site.slot) : NO_SLOT; }
 
   Value *isUnprobedBody(Builder &builder) const {
     return builder.CreateIsNull(
@@ -240,7 +239,6 @@ private:
 
   const Site &site;
   Constant *descriptor;
-  unsigned slot;
 };
 
 void forgetPurityAtCalls(Function &function) {
@@ -271,7 +269,7 @@ void placeProbes(const std::vector<Site> &sites, const std::vector<Constant *> &
     makeImpure(function);
     gatherAllocas(*function);
     makeImpure(call->getCalledFunction()); // or the call could drift out from between its probes
-    SiteProbes probes(sites[i], descriptors[i], i % PROFPASS_NODE_SLOTS);
+    SiteProbes probes(sites[i], descriptors[i]);
     if (sites[i].shape == PROFPASS_SHAPE_TIMED) {
       probes.placeTimed(*call);
     } else if (sites[i].shape == PROFPASS_SHAPE_WRAP) {
@@ -286,7 +284,7 @@ void placeProbes(const std::vector<Site> &sites, const std::vector<Constant *> &
   for (size_t i = 0; i < sites.size(); i++) {
     if (sites[i].body) {
       makeImpure(sites[i].body);
-      SiteProbes(sites[i], descriptors[i], i % PROFPASS_NODE_SLOTS).placeInBody();
+      SiteProbes(sites[i], descriptors[i]).placeInBody();
     }
   }
 }

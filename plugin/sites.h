@@ -18,6 +18,7 @@ struct Site {
   profpass_shape shape = PROFPASS_SHAPE_TIMED;
   bool silent = false;
   unsigned families = 0;
+  unsigned slot = 0;
   std::string name;
   std::string symbol;
   std::string function;

@@ -17,13 +17,12 @@ static inline unsigned pp_bucket_of(uint64_t value, unsigned bits) {
  * double's exponent and leading bits are the bucket. Baseline x86-64 finds a leading bit only with
  * bsr, which on AMD costs a fifth of a probe. */
 static inline unsigned pp_small_bucket_of(uint64_t value, unsigned bits) {
-  /* The first buckets hold one value each. A branch for them would be unpredictable. */
-  unsigned lift = (unsigned)(value < 1U << bits) << bits;
   union {
     double number;
     uint64_t word;
-  } as = {.number = (double)(int64_t)(value | lift)};
-  return (unsigned)(as.word >> (52 - bits)) - ((1022 + bits) << bits) - lift;
+  } as = {.number = (double)(int64_t)value};
+  unsigned bucket = (unsigned)(as.word >> (52 - bits)) - ((1022 + bits) << bits);
+  return value >> bits ? bucket : (unsigned)value;
 }
 
 static inline uint64_t pp_bucket_middle(unsigned bucket, unsigned bits) {

@@ -52,7 +52,6 @@ struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
   top->address = (uintptr_t)frame;
   top->return_address = return_address;
   node->head.calls++;
-  __builtin_prefetch(node->timings);
   top->start = pp_cycles();
   PP_FENCE();
   thread->live.top = top;

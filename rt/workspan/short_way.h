@@ -14,7 +14,7 @@ PP_HOT struct pp_worker *pp_short_claim(void) {
   struct pp_thread *thread = pp_link->active;
   if (PP_UNLIKELY(!thread || thread->busy))
     return NULL;
-  struct pp_worker *worker = thread->family[PROFPASS_FAMILY_WORKSPAN];
+  struct pp_worker *worker = pp_own_worker;
   if (PP_UNLIKELY(!worker || !worker->task))
     return NULL;
   thread->busy = PP_HERE;
@@ -24,8 +24,7 @@ PP_HOT struct pp_worker *pp_short_claim(void) {
 
 /* The top of this thread's stack of tasks, or null. It needs no claim. */
 PP_HOT struct pp_task *pp_present_task(void) {
-  const struct pp_thread *thread = pp_link->table;
-  const struct pp_worker *worker = thread ? thread->family[PROFPASS_FAMILY_WORKSPAN] : NULL;
+  const struct pp_worker *worker = pp_link->table ? pp_own_worker : NULL;
   return worker ? worker->task : NULL;
 }
 
@@ -144,7 +143,9 @@ PP_HOT bool pp_short_finish(struct pp_worker *worker, struct pp_task *task,
   struct pp_workspan_parts_row *row = tally->row;
   if (PP_UNLIKELY(size < (uint64_t)row->min_ns || (int64_t)size > row->max_ns || size >> 53))
     return false;
-  int64_t *counter = tally->sizes[pp_small_bucket_of(size, PP_SIZE_BITS)];
+  int64_t *counter = tally->sizes[PP_LIKELY(size < sizeof pp_run.first_buckets)
+                                      ? pp_run.first_buckets[size]
+                                      : pp_small_bucket_of(size, PP_SIZE_BITS)];
   if (PP_UNLIKELY(!counter || *counter < 0))
     return false;
   /* With no other child out since the last join, no other thread can reach the scope. */

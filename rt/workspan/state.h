@@ -139,10 +139,14 @@ struct pp_run {
   uint64_t reset_at, off_since, off_ticks;
   uint32_t unjoined_threads;
   struct pp_worker *workers;
+  uint8_t first_buckets[256]; /* of the least sizes, where working one out would show */
 };
 extern struct pp_run pp_run __attribute__((visibility("hidden")));
 
 /* workers.c */
+/* The worker in this thread's table, if it has a table. Each event saves two dependent loads. */
+extern _Thread_local struct pp_worker *pp_own_worker
+    __attribute__((tls_model("initial-exec"), visibility("hidden")));
 PP_RARE struct pp_worker *pp_worker_cold(struct pp_thread *thread);
 void pp_workers_start(void);
 void pp_worker_thread_started(struct pp_thread *thread);

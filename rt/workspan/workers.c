@@ -12,11 +12,14 @@ enum {
 };
 
 struct pp_run pp_run = {.generation = 1, .epoch = 1};
+_Thread_local struct pp_worker *pp_own_worker __attribute__((tls_model("initial-exec")));
 
 void pp_workers_start(void) {
   static const char *const grains[] = {"iteration", "scheduled", NULL};
   pp_run.burden_ns = pp_setting_number("PROFPASS_BURDEN_NS", MOST_BURDEN_NS, DEFAULT_BURDEN_NS);
   pp_run.as_scheduled = pp_setting_choice("PROFPASS_GRAIN", grains, 0) == 1;
+  for (unsigned size = 0; size < sizeof pp_run.first_buckets; size++)
+    pp_run.first_buckets[size] = (uint8_t)pp_bucket_of(size, PP_SIZE_BITS);
   /* Some kernels count CPU time in steps of milliseconds, which is of no use here. */
   int64_t first = pp_timing() ? pp_cpu_ns() : -1;
   pp_run.has_cpu_clock = first >= 0 && pp_cpu_ns() > first;
@@ -65,7 +68,7 @@ static struct pp_worker *new_worker(struct pp_thread *thread) {
   worker->thread = thread;
   worker->totals = &worker->spare_totals;
   worker->spare_tally.row = &worker->spare_part;
-  thread->family[PROFPASS_FAMILY_WORKSPAN] = worker;
+  pp_own_worker = thread->family[PROFPASS_FAMILY_WORKSPAN] = worker;
   pp_lock();
   if (!pp_run.workers)
     convert_settings();
@@ -91,7 +94,7 @@ struct pp_worker *pp_worker_cold(struct pp_thread *thread) {
 
 /* The table may have served a thread that has ended. */
 void pp_worker_thread_started(struct pp_thread *thread) {
-  struct pp_worker *worker = thread->family[PROFPASS_FAMILY_WORKSPAN];
+  struct pp_worker *worker = pp_own_worker = thread->family[PROFPASS_FAMILY_WORKSPAN];
   if (worker) {
     worker->task = NULL;
     worker->launch = NULL;

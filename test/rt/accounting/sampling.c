@@ -9,6 +9,7 @@
 // RUN:   'site("turns_slow").max_ns == 1000000' 'near(site("turns_slow").total_ns, 2e10, 0.005)' \
 // RUN:   'site("spiky").total_ns == 200000 * 20 + 200 * 100000' 'not site("spiky").estimated' \
 // RUN:   'site("long_calls").total_ns == 5000 * 10000' 'not site("long_calls").estimated' \
+// RUN:   'site("just_hot").estimated' 'not site("not_yet_hot").estimated' \
 // RUN:   'site("waits").total_ns == 100000 * 20' 'not site("waits").estimated'
 // LINT-FLAGS: -DFAKE_CLOCK
 #include "../Inputs/support.h"
@@ -49,6 +50,15 @@ static __attribute__((annotate("profile:wait"))) void waits(void) {
   spend(20);
 }
 
+/* Each has run for over half a millisecond by its 1,024th call. */
+static PROFILED void just_hot(void) {
+  spend(600);
+}
+
+static PROFILED void not_yet_hot(void) {
+  spend(600);
+}
+
 int main(void) {
   MUST(profpass_set_clock(counting_clock));
   for (int i = 0; i < 2000000; i++)
@@ -64,6 +74,10 @@ int main(void) {
     long_calls();
   for (int i = 0; i < 100000; i++)
     waits();
+  for (int i = 0; i < 1100; i++)
+    just_hot();
+  for (int i = 0; i < 1024; i++)
+    not_yet_hot();
   printf("readings=%ld\n", readings);
   return 0;
 }

@@ -2,16 +2,18 @@
 # ORDER: 80
 
 from statistics import median
-from typing import Any, Iterator, List, Tuple
+from typing import Any, Iterator, List, Optional, Tuple
 
-from utils.benchmarks.support.harness import Bench, Failure, Row
+from utils.benchmarks.support.harness import Bench, Failure
+from utils.benchmarks.support.rows import Row, range_of_median
 
-RUNS = 7
+RUNS = 15
 SAMPLED = (
-    ("steady", "probed", "total_ns", "a sampled total, steady work"),
-    ("periodic", "probed", "total_ns", "a sampled total, periodic work"),
-    ("late", "probed", "total_ns", "the total of a site that turns slow at the end"),
-    ("parent", "probed_parent", "self_ns", "a parent's self time over sampled children"),
+    ("steady", "probed", "total_ns", "a sampled total, steady work", 3),
+    ("brief", "probed", "total_ns", "the same, calls of a third the length", None),
+    ("periodic", "probed", "total_ns", "a sampled total, periodic work", 3),
+    ("late", "probed", "total_ns", "the total of a site that turns slow at the end", 3),
+    ("parent", "probed_parent", "self_ns", "a parent's self time over sampled children", 3),
 )
 
 
@@ -22,14 +24,15 @@ def measure(bench: Bench, scenario: str, mode: str) -> Tuple[float, float, Any]:
     return plain_ns, probed_ns, bench.report("run.json")
 
 
-def error_row(work: str, errors: List[float], unit: str, target: float) -> Row:
+def error_row(work: str, errors: List[float], unit: str, target: Optional[float]) -> Row:
     # The best of several errors is luck, so the median stands alone and is held to the target.
-    return Row(f"error of {work}", median(errors), None, unit, target)
+    spread = range_of_median(errors)
+    return Row(f"error of {work}", None, median(errors), unit, None, target, spread)
 
 
 def run(bench: Bench) -> Iterator[Row]:
     bench.shell("%clang -O2 %plugin -I%root %S/programs/known_work.c -o known_work")
-    for scenario, name, field, work in SAMPLED:
+    for scenario, name, field, work, target in SAMPLED:
         errors = []
         for _ in range(RUNS):
             truth_ns, _, report = measure(bench, scenario, "auto")
@@ -37,7 +40,7 @@ def run(bench: Bench) -> Iterator[Row]:
             if not sites["probed"]["estimated"]:
                 raise Failure(f"{scenario}: every call was timed, so nothing was sampled")
             errors.append(100 * abs(sites[name][field] / truth_ns - 1))
-        yield error_row(work, errors, "%", 3)
+        yield error_row(work, errors, "%", target)
 
     for mode in ("exact", "auto"):
         factors = []

@@ -63,7 +63,7 @@ static void probed_loop(long iterations) {
 }
 
 int main(int argc, char **argv) {
-  struct bench_result added = bench_added(plain_loop, probed_loop, 2 * OUTER * INNER);
+  struct bench_result added = bench_added(plain_loop, probed_loop, OUTER * INNER);
   added.best /= PROBES;
   added.median /= PROBES;
   bench_row_from_arguments(argc, argv, added, "x floor");

@@ -8,7 +8,7 @@
 int main(void) {
   double samples[BENCH_BATCHES];
   for (int batch = 0; batch < BENCH_BATCHES; batch++)
-    samples[batch] = bench_batch(bench_floor, 10000);
+    samples[batch] = bench_floor_batch();
   bench_row("floor: two bare counter reads", bench_summarise(samples, BENCH_BATCHES), "ns", 0);
   return 0;
 }

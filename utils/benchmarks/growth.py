@@ -1,32 +1,41 @@
 """How memory and the profile grow at ten times the calls, beside uftrace's data."""
 # ORDER: 71
 
-from typing import Iterator, List
+from functools import partial
+from statistics import median
+from typing import Callable, Iterator, Optional
 
-from utils.benchmarks.support.harness import Bench, Row
+from utils.benchmarks.support.harness import Bench, interleaved
+from utils.benchmarks.support.rows import Row
 
+RUNS = 9
 ROUNDS = (2_000, 20_000)
 # A histogram gains a few rare durations as calls go on.
 THE_SAME = 1.1
 
 
-def growth(work: str, sizes: List[int], target: float = 0) -> Row:
-    return Row(f"at 10 x the calls, {work}", sizes[1] / sizes[0], None, "x", target or None)
+def growth(work: str, size_at: Callable[[int], int], target: Optional[float] = None) -> Row:
+    few, many = interleaved(RUNS, *(partial(size_at, rounds) for rounds in ROUNDS))
+    ratio = median(many) / median(few)
+    return Row(f"at 10 x the calls, {work}", None, ratio, "x", median_target=target)
 
 
 def run(bench: Bench) -> Iterator[Row]:
+    def peak_memory(mode: str, rounds: int) -> int:
+        printed = bench.shell(f"PROFPASS_MODE={mode} PROFPASS_OUT=run.json ./probed {rounds}")
+        return int(printed.split()[1])
+
+    def profile_size(mode: str, rounds: int) -> int:
+        peak_memory(mode, rounds)
+        return (bench.directory / "run.json").stat().st_size
+
+    def trace_size(rounds: int) -> int:
+        record = f"uftrace record --no-libcall ./mcount {rounds} >/dev/null"
+        return int(bench.shell(f"{record}; du -sb uftrace.data; rm -r uftrace.data").split()[0])
+
     bench.shell("%clang -O2 %plugin -I%root %S/programs/sites.c -o probed")
     bench.shell("%clang -O2 -pg -I%root %S/programs/sites.c -o mcount")
     for mode in ("auto", "exact"):
-        memory, profile = [], []
-        for rounds in ROUNDS:
-            printed = bench.shell(f"PROFPASS_MODE={mode} PROFPASS_OUT=run.json ./probed {rounds}")
-            memory.append(int(printed.split()[1]))
-            profile.append((bench.directory / "run.json").stat().st_size)
-        yield growth(f"peak memory, `{mode}`", memory, THE_SAME)
-        yield growth(f"profile size, `{mode}`", profile, THE_SAME)
-
-    record = "uftrace record --no-libcall ./mcount {} >/dev/null; du -sb uftrace.data"
-    sizes = [int(bench.shell(record.format(rounds)).split()[0]) for rounds in ROUNDS]
-    bench.shell("rm -r uftrace.data*")
-    yield growth("uftrace's data", sizes)
+        yield growth(f"peak memory, `{mode}`", partial(peak_memory, mode), THE_SAME)
+        yield growth(f"profile size, `{mode}`", partial(profile_size, mode), THE_SAME)
+    yield growth("uftrace's data", trace_size)

@@ -3,16 +3,19 @@
 
 import random
 from functools import partial
-from typing import Callable, Iterator, List
+from typing import Callable, Iterator
 
-from utils.benchmarks.support.harness import Bench, Row, interleaved, percent_more
+from utils.benchmarks.support.harness import Bench, interleaved
+from utils.benchmarks.support.rows import Row, percent_more
 
 GLIBC_FIXES = "-D_IO_ftrylockfile -D_IO_IN_BACKUP=0x100"
 # valgrind 3.19 cannot read DWARF 5.
 COMPILE = f"%clang22 -O2 -gdwarf-4 {GLIBC_FIXES} -Isource/lib"
 ARGUMENTS = "-n 2 -c input"
-ROUNDS = 15
-INPUT_BYTES = 8_000_000
+ROUNDS = 41
+PEER_ROUNDS = 7
+COMPILE_ROUNDS = 9
+INPUT_BYTES = 24_000_000
 
 
 def write_input(bench: Bench) -> None:
@@ -34,50 +37,66 @@ def build(bench: Bench, compile_command: str) -> None:
         ("every", "PROFPASS_RULES=every.rules", "%plugin"),
         ("xray", "", "-fxray-instrument -fxray-instruction-threshold=1 recorder.o -lstdc++"),
         ("mcount", "", "-pg"),
+        ("hooked", "", "-finstrument-functions"),
     ):
         inputs = "source/src/*.c source/lib/libgnu.a -pthread"
         bench.shell(f"{settings} {compile_command} {flags} {inputs} -o {name}")
         bench.shell(f"./{name} {ARGUMENTS} | bzip2 -d | cmp - input")
 
 
+def percent(count: int, plain: int) -> float:
+    return 100 * (count / plain - 1)
+
+
+def instructions(bench: Bench) -> Iterator[Row]:
+    plain = bench.instructions(f"./plain {ARGUMENTS}")
+    default = bench.instructions(f"./default {ARGUMENTS}")
+    yield Row("lbzip2, instructions", percent(default, plain), None, "%", 1)
+    # Under valgrind few calls are short enough for `auto` to sample.
+    every = bench.instructions(f"./every {ARGUMENTS}", "PROFPASS_MODE=count")
+    yield Row("lbzip2 with `function *`, instructions, `count`", percent(every, plain), None, "%")
+
+
 def run_time(bench: Bench) -> Iterator[Row]:
     def trial(command: str, **settings: str) -> Callable[[], float]:
         return lambda: bench.cost(f"{command} {ARGUMENTS}", **settings).cpu_s
 
-    counts = [bench.instructions(f"./{name} {ARGUMENTS}") for name in ("plain", "default", "every")]
-    more = [100 * (count / counts[0] - 1) for count in counts]
-    yield Row("lbzip2, instructions", more[1], None, "%", 1)
-    yield Row("lbzip2 with `function *`, instructions", more[2], None, "%", 10)
-
-    plain, default, every, xray, uftrace = interleaved(
-        ROUNDS,
-        trial("./plain"),
-        trial("./default"),
-        trial("./every"),
-        trial("./xray"),
-        trial("uftrace record --no-libcall ./mcount"),
+    default, plain, every = interleaved(
+        ROUNDS, trial("./default"), trial("./plain"), trial("./every")
     )
-    bench.shell("rm -rf uftrace.data* xray-log.*")
-    yield percent_more("lbzip2, CPU time", default, plain, 1)
+    yield percent_more("lbzip2, CPU time", default, plain)
     yield percent_more("lbzip2 with `function *`, CPU time", every, plain, 10)
-    yield percent_more("lbzip2 under XRay (functions left after inlining)", xray, plain)
-    yield percent_more("lbzip2 under uftrace (functions left after inlining)", uftrace, plain)
+
+    record = "uftrace record --no-libcall"
+    hooked, plain, xray, mcount = interleaved(
+        PEER_ROUNDS,
+        trial(f"{record} ./hooked"),
+        trial("./plain"),
+        trial("./xray"),
+        trial(f"{record} ./mcount"),
+    )
+    bench.shell("rm -rf uftrace.data* xray-log.* profpass.*.json")
+    yield percent_more("lbzip2 under uftrace, every function", hooked, plain)
+    yield percent_more("lbzip2 under uftrace, those left after inlining", mcount, plain)
+    yield percent_more("lbzip2 under XRay, those left after inlining", xray, plain)
 
 
-def compile_time(bench: Bench, compile_command: str) -> Row:
+def compile_time(bench: Bench, compile_command: str) -> Iterator[Row]:
     def cpu_s(flags: str, source: str) -> float:
-        return bench.cost(f"{compile_command} {flags} -c {source} -o unit.o").cpu_s
+        return bench.cost(f"%one_core {compile_command} {flags} -c {source} -o unit.o").cpu_s
 
-    # Adding up each file's fastest time, then each one's second fastest and so on, sheds more
-    # noise than timing whole builds does.
-    plain: List[List[float]] = []
-    probed: List[List[float]] = []
-    for source in bench.shell("ls source/src/*.c").split():
-        times = interleaved(5, partial(cpu_s, "", source), partial(cpu_s, "%plugin", source))
-        plain.append(sorted(times[0]))
-        probed.append(sorted(times[1]))
-    totals = [[sum(rank) for rank in zip(*files)] for files in (probed, plain)]
-    return percent_more("lbzip2, CPU time to compile", totals[0], totals[1], 3)
+    # Taking turns file by file sheds more noise than timing whole builds does.
+    files = [
+        interleaved(COMPILE_ROUNDS, partial(cpu_s, "", source), partial(cpu_s, "%plugin", source))
+        for source in bench.shell("ls source/src/*.c").split()
+    ]
+    plain, probed = ([sum(times) for times in zip(*builds)] for builds in zip(*files))
+    yield percent_more("lbzip2, CPU time to compile", probed, plain)
+    counts = [
+        bench.instructions(f"{compile_command} {flags} -c source/src/*.c")
+        for flags in ("%plugin", "")
+    ]
+    yield Row("lbzip2, instructions to compile", percent(*counts), None, "%", 3)
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -89,5 +108,6 @@ def run(bench: Bench) -> Iterator[Row]:
     compile_command = f"{COMPILE} {definitions}"
     write_input(bench)
     build(bench, compile_command)
+    yield from instructions(bench)
     yield from run_time(bench)
-    yield compile_time(bench, compile_command)
+    yield from compile_time(bench, compile_command)

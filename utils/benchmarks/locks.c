@@ -3,8 +3,8 @@
 // BENCH: %clang -O2 -I%root -DPLAIN -c %s -o plain.o
 // BENCH: %clang -O2 %plugin -I%root -pthread %s plain.o -o bench
 // BENCH: ./bench
-// Every acquisition must have been counted: 1,001 batches x 20,000.
-// BENCH: %expect . 'locks("mutex").sum("acquisitions") == 20020000'
+// Every acquisition must have been counted: 5,001 batches x 20,000.
+// BENCH: %expect . 'locks("mutex").sum("acquisitions") == 5001 * 20000'
 
 #include "utils/benchmarks/support/bench.h"
 

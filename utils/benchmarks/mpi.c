@@ -6,6 +6,10 @@
 // BENCH: %mpicc_openmpi -O2 %plugin -I%root %s -o openmpi
 // BENCH: %mpirun_polling_openmpi -n 2 ./openmpi 'MPI 8-byte half round trip, Open MPI' 2
 // BENCH: %mpirun_polling_openmpi -n 2 ./openmpi 'the same with requests, Open MPI' 3 posted
+// BENCH: %mpicc_openmpi -O2 -DBENCH_BATCHES=201 -I%root %s -o peer
+// BENCH: %mpirun_polling_openmpi -n 2 eztrace -t openmpi ./peer \
+// BENCH:   'MPI 8-byte half round trip, Open MPI under EZTrace'
+// BENCH: test -s peer_trace/eztrace_log.otf2; rm -r peer_trace
 
 #include "utils/benchmarks/support/bench.h"
 

@@ -4,7 +4,8 @@
 import re
 from typing import Dict, Iterator
 
-from utils.benchmarks.support.harness import Bench, Row
+from utils.benchmarks.support.harness import Bench
+from utils.benchmarks.support.rows import Row
 
 
 def simulate(bench: Bench, ranks: int) -> Dict[str, int]:

@@ -4,7 +4,7 @@
 // BENCH: %clang -O2 -shared -fPIC %S/programs/null_opencl.c -o libnull.so
 // BENCH: %clang -O2 -g %plugin -I%root %s ./libnull.so -o bench
 // BENCH: ./bench 'one OpenCL launch' 1000
-// BENCH: %expect . 'offload.kernels == 1001 * 200' 'offload.untimed == 0'
+// BENCH: %expect . 'offload.kernels == 5001 * 200' 'offload.untimed == 0'
 
 #include "utils/benchmarks/support/bench.h"
 
@@ -39,9 +39,7 @@ static void profiled(long launches) {
 
 int main(int argc, char **argv) {
   queue = clCreateCommandQueue(NULL, NULL, 0, NULL);
-  struct bench_times times = bench_measure(timed_by_hand, profiled, 200);
-  struct bench_result added = {times.probed.best - times.plain.best,
-                               times.probed.median - times.plain.median};
+  struct bench_result added = bench_added_ns(bench_measure(timed_by_hand, profiled, 200));
   bench_row_from_arguments(argc, argv, added, "ns");
   return 0;
 }

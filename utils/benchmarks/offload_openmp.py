@@ -5,7 +5,8 @@
 import statistics
 from typing import Dict, Iterator, List
 
-from utils.benchmarks.support.harness import Bench, Row
+from utils.benchmarks.support.harness import Bench
+from utils.benchmarks.support.rows import Row
 
 
 def run(bench: Bench) -> Iterator[Row]:

@@ -4,7 +4,7 @@
 // BENCH: %clangxx -std=c++17 -O2 -w -shared -fPIC -D__HIP_PLATFORM_AMD__ %root/test/offload/Inputs/mock_hip.cpp -o libmock.so
 // BENCH: %clang -O2 -g %plugin -I%root %s ./libmock.so -o bench
 // BENCH: ./bench 'one CUDA or HIP launch, on a mock' 1000
-// BENCH: %expect . 'offload.kernels == 1001 * 200' 'offload.untimed == 0'
+// BENCH: %expect . 'offload.kernels == 5001 * 200' 'offload.untimed == 0'
 
 #include "utils/benchmarks/support/bench.h"
 
@@ -26,9 +26,7 @@ static void profiled(long launches) {
 }
 
 int main(int argc, char **argv) {
-  struct bench_times times = bench_measure(plain, profiled, 200);
-  struct bench_result added = {times.probed.best - times.plain.best,
-                               times.probed.median - times.plain.median};
+  struct bench_result added = bench_added_ns(bench_measure(plain, profiled, 200));
   bench_row_from_arguments(argc, argv, added, "ns");
   return 0;
 }

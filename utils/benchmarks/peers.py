@@ -3,7 +3,8 @@
 
 from typing import Iterator
 
-from utils.benchmarks.support.harness import Bench, Failure, Row, printed_rows
+from utils.benchmarks.support.harness import Bench, Failure
+from utils.benchmarks.support.rows import Row, printed_rows
 
 # Fewer batches, because uftrace writes 32 bytes for each call. XRay is fastest in Clang 22.
 COMPILE = "%clang22 -O2 -I%root -DBENCH_BATCHES=201 %S/tiny.c"

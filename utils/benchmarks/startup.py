@@ -4,7 +4,8 @@
 from statistics import median
 from typing import Iterator
 
-from utils.benchmarks.support.harness import Bench, Row, interleaved
+from utils.benchmarks.support.harness import Bench, interleaved
+from utils.benchmarks.support.rows import Row
 
 
 def run(bench: Bench) -> Iterator[Row]:

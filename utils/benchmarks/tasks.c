@@ -1,12 +1,12 @@
 // What following work and span adds to an OpenMP task, with its share of a taskwait.
 // ORDER: 60
 // BENCH: %clang -O2 %omp %plugin -I%root %s -o bench
-// BENCH: PROFPASS_REPORT=0 ./bench tied 'OpenMP task, with work and span' 4
-// BENCH: PROFPASS_REPORT=0 ./bench untied 'the same, untied' 5
+// BENCH: %one_core ./bench tied 'OpenMP task, with work and span' 4
+// BENCH: %one_core ./bench untied 'the same, untied' 4
 // BENCH: %expect . 'workspan.spawns > 0'
 //
 // OpenMP sends its events for all code or for none, so the plain loop runs in a second process,
-// with the profiler off. The two take turns, batch by batch.
+// with the profiler off. The two take turns on one core, batch by batch.
 
 #include "utils/benchmarks/support/bench.h"
 
@@ -65,21 +65,16 @@ int main(int argc, char **argv) {
     return 1;
   }
   close(times[1]);
-  double floor_ns[BENCH_BATCHES], plain_ns[BENCH_BATCHES], probed_ns[BENCH_BATCHES];
+  static struct bench_samples samples;
   for (int batch = 0; batch < BENCH_BATCHES; batch++) {
     if (write(turns[1], "", 1) != 1 ||
-        read(times[0], &plain_ns[batch], sizeof(double)) != sizeof(double))
+        read(times[0], &samples.plain[batch], sizeof(double)) != sizeof(double))
       return 1;
-    floor_ns[batch] = bench_batch(bench_floor, 10000);
-    probed_ns[batch] = bench_batch(loop, TASKS);
+    samples.floor[batch] = bench_floor_batch();
+    samples.probed[batch] = bench_batch(loop, TASKS);
   }
   close(turns[1]);
   wait(NULL);
-  struct bench_result floor = bench_summarise(floor_ns, BENCH_BATCHES);
-  struct bench_result plain = bench_summarise(plain_ns, BENCH_BATCHES);
-  struct bench_result probed = bench_summarise(probed_ns, BENCH_BATCHES);
-  struct bench_result added = {(probed.best - plain.best) / floor.best,
-                               (probed.median - plain.median) / floor.median};
-  bench_row_from_arguments(argc - 1, argv + 1, added, "x floor");
+  bench_row_from_arguments(argc - 1, argv + 1, bench_added_floors(&samples), "x floor");
   return 0;
 }

@@ -27,6 +27,10 @@ static long steady(long call) {
   return SHORT;
 }
 
+static long brief(long call) {
+  return SHORT / 3;
+}
+
 // A fixed stride of samples would hit all of the long calls, or none.
 static long periodic(long call) {
   return call % 16 ? SHORT : LONG;
@@ -75,6 +79,7 @@ static const struct scenario {
   long calls;
 } scenarios[] = {
     {"steady", plain_loop, probed_loop, steady, CALLS},
+    {"brief", plain_loop, probed_loop, brief, CALLS},
     {"periodic", plain_loop, probed_loop, periodic, CALLS},
     {"late", plain_loop, probed_loop, late, CALLS},
     {"tiny", plain_loop, probed_loop, tiny, CALLS * 10},
@@ -108,6 +113,6 @@ int main(int argc, char **argv) {
       return 0;
     }
   }
-  fputs("usage: known_work steady|periodic|late|tiny|parent\n", stderr);
+  fputs("usage: known_work steady|brief|periodic|late|tiny|parent\n", stderr);
   return 2;
 }

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* A peer that logs each call is given fewer. */
+/* Enough to outlast a busy spell of a shared host. A peer that logs each call is given fewer. */
 #ifndef BENCH_BATCHES
-#define BENCH_BATCHES 1001
+#define BENCH_BATCHES 5001
 #endif
 
 /* Two functions with one body, one of each kind, differ by the probe alone, under every peer too.
@@ -29,9 +29,9 @@ struct bench_result {
   double median;
 };
 
-/* Nanoseconds for one iteration. */
-struct bench_times {
-  struct bench_result floor, plain, probed;
+/* Nanoseconds for one iteration, batch by batch. */
+struct bench_samples {
+  double floor[BENCH_BATCHES], plain[BENCH_BATCHES], probed[BENCH_BATCHES];
 };
 
 static inline double bench_now_ns(void) {
@@ -79,27 +79,44 @@ static inline struct bench_result bench_summarise(double *samples, size_t count)
   return result;
 }
 
-static inline struct bench_times bench_measure(bench_loop *plain, bench_loop *probed,
-                                               long iterations) {
-  double floor_ns[BENCH_BATCHES], plain_ns[BENCH_BATCHES], probed_ns[BENCH_BATCHES];
-  for (int batch = 0; batch < BENCH_BATCHES; batch++) {
-    floor_ns[batch] = bench_batch(bench_floor, 10000);
-    plain_ns[batch] = bench_batch(plain, iterations);
-    probed_ns[batch] = bench_batch(probed, iterations);
-  }
-  struct bench_times times = {bench_summarise(floor_ns, BENCH_BATCHES),
-                              bench_summarise(plain_ns, BENCH_BATCHES),
-                              bench_summarise(probed_ns, BENCH_BATCHES)};
-  return times;
+static inline double bench_floor_batch(void) {
+  return bench_batch(bench_floor, 5000);
 }
 
-/* What one iteration of `probed` costs beyond one of `plain`, in floors. */
+/* The result lasts until the next call. */
+static inline struct bench_samples *bench_measure(bench_loop *plain, bench_loop *probed,
+                                                  long iterations) {
+  static struct bench_samples samples;
+  for (int batch = 0; batch < BENCH_BATCHES; batch++) {
+    samples.floor[batch] = bench_floor_batch();
+    samples.plain[batch] = bench_batch(plain, iterations);
+    samples.probed[batch] = bench_batch(probed, iterations);
+  }
+  return &samples;
+}
+
+/* What an iteration costs with probes beyond one without. The median is of neighbouring batches'
+ * differences, which meet the same load on the machine. This sorts the samples. */
+static inline struct bench_result bench_added_ns(struct bench_samples *samples) {
+  double differences[BENCH_BATCHES];
+  for (int batch = 0; batch < BENCH_BATCHES; batch++)
+    differences[batch] = samples->probed[batch] - samples->plain[batch];
+  struct bench_result added = {bench_summarise(samples->probed, BENCH_BATCHES).best -
+                                   bench_summarise(samples->plain, BENCH_BATCHES).best,
+                               bench_summarise(differences, BENCH_BATCHES).median};
+  return added;
+}
+
+static inline struct bench_result bench_added_floors(struct bench_samples *samples) {
+  struct bench_result ns = bench_added_ns(samples);
+  struct bench_result floor = bench_summarise(samples->floor, BENCH_BATCHES);
+  struct bench_result added = {ns.best / floor.best, ns.median / floor.median};
+  return added;
+}
+
 static inline struct bench_result bench_added(bench_loop *plain, bench_loop *probed,
                                               long iterations) {
-  struct bench_times times = bench_measure(plain, probed, iterations);
-  struct bench_result added = {(times.probed.best - times.plain.best) / times.floor.best,
-                               (times.probed.median - times.plain.median) / times.floor.median};
-  return added;
+  return bench_added_floors(bench_measure(plain, probed, iterations));
 }
 
 /* A target of 0 means none. */
@@ -108,10 +125,11 @@ static inline void bench_row(const char *work, struct bench_result result, const
   printf("row\t%s\t%g\t%g\t%s\t%g\n", work, result.best, result.median, unit, target);
 }
 
-/* The row of a program that is run as `./bench WORK [TARGET]`. */
+/* The row of a program that is run as `./bench WORK [TARGET[/TARGET_OF_THE_MEDIAN]]`. */
 static inline void bench_row_from_arguments(int argc, char **argv, struct bench_result result,
                                             const char *unit) {
-  bench_row(argc > 1 ? argv[1] : argv[0], result, unit, argc > 2 ? strtod(argv[2], NULL) : 0);
+  printf("row\t%s\t%g\t%g\t%s\t%s\n", argc > 1 ? argv[1] : argv[0], result.best, result.median,
+         unit, argc > 2 ? argv[2] : "0");
 }
 
 #endif

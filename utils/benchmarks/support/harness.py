@@ -6,9 +6,9 @@ A .c or .cpp file holds its commands in comments, and prints its rows through su
     // BENCH: PROFPASS_MODE=exact ./bench "tiny function, exact" 1.05
 
 A .py file has a function run(bench: Bench) that yields Rows; its C programs are in programs/.
-Commands take the substitutions that test/lit.cfg.py lists, %s for the benchmark's file and %S for
-its folder. The summary is off (PROFPASS_REPORT=0). A comment "ORDER: 10" places a benchmark in the
-table; the default is 50.
+Commands take the substitutions that test/lit.cfg.py lists, %s for the benchmark's file, %S for its
+folder and %one_core for a prefix that pins a program. The summary is off (PROFPASS_REPORT=0). A
+comment "ORDER: 10" places a benchmark in the table; the default is 50.
 """
 
 import json
@@ -18,12 +18,12 @@ import resource
 import runpy
 import shlex
 import shutil
-import statistics
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, Callable, Iterator, List, NamedTuple, Optional, Sequence
+from typing import Any, Callable, Iterator, List, NamedTuple
 
+from utils.benchmarks.support.rows import Row, printed_rows
 from utils.support.toolchain import Toolchain
 
 FOLDER = Path(__file__).resolve().parents[1]
@@ -31,16 +31,6 @@ ROOT = FOLDER.parents[1]
 BUILD = ROOT / "build"
 SETUP = shlex.quote(f"{ROOT}/utils/support/setup.sh")
 DEFAULT_ORDER = 50
-
-
-class Row(NamedTuple):
-    """One line of the table. Lower is better, and `target` is the most that `best` should be."""
-
-    work: str
-    best: float
-    median: Optional[float]
-    unit: str
-    target: Optional[float] = None
 
 
 class Failure(Exception):
@@ -63,6 +53,7 @@ class Bench:
         tools = Toolchain(str(ROOT), str(BUILD), deps)
         self.words = {name: tool.text for name, tool in tools.tools({}).items()}
         self.words.update({"s": shlex.quote(str(source)), "S": shlex.quote(str(FOLDER)), "%": "%"})
+        self.words["one_core"] = f"taskset -c {max(os.sched_getaffinity(0))}"
         self.environment = {**tools.environment(), "PROFPASS_REPORT": "0", "PROFPASS_DEPS": deps}
         self.environment["HOME"] = str(self.directory)
 
@@ -101,13 +92,14 @@ class Bench:
             raise Failure(f"exit status {status} from: {command}")
         return Cost(wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
-    def instructions(self, command: str) -> int:
-        """What a program executes in user space, as valgrind counts it."""
-        self.shell(
-            "valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=instructions"
-            f" {command} >/dev/null"
+    def instructions(self, command: str, settings: str = "") -> int:
+        """What a program and its children execute in user space, as valgrind counts it."""
+        counts = self.shell(
+            f"{settings} valgrind --tool=cachegrind --cache-sim=no --trace-children=yes"
+            f" --cachegrind-out-file=$PWD/instructions.%%p {command} >/dev/null\n"
+            "sed -n 's/^summary: //p' instructions.*; rm instructions.*"
         )
-        return int(self.shell("sed -n 's/^summary: //p' instructions"))
+        return sum(map(int, counts.split()))
 
     def report(self, path: str) -> Any:
         return json.loads(self.shell(f"%profpass report --format json {path}"))
@@ -122,14 +114,6 @@ def interleaved(rounds: int, *trials: Callable[[], float]) -> List[List[float]]:
     return [list(column) for column in zip(*samples)]
 
 
-def percent_more(
-    work: str, samples: Sequence[float], plain: Sequence[float], target: Optional[float] = None
-) -> Row:
-    best = min(samples) / min(plain)
-    median = statistics.median(samples) / statistics.median(plain)
-    return Row(work, 100 * (best - 1), 100 * (median - 1), "%", target)
-
-
 def discover() -> List[Path]:
     def place(path: Path) -> int:
         order = re.search(r"ORDER: (\d+)", path.read_text())
@@ -141,13 +125,6 @@ def discover() -> List[Path]:
 
 def first_sentence(source: Path) -> str:
     return source.read_text().partition("\n")[0].strip('/*" ')
-
-
-def printed_rows(output: str) -> Iterator[Row]:
-    for line in output.splitlines():
-        if line.startswith("row\t"):
-            work, best, median, unit, target = line.split("\t")[1:]
-            yield Row(work, float(best), float(median), unit, float(target) or None)
 
 
 def run(source: Path) -> Iterator[Row]:

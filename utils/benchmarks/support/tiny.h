@@ -1,4 +1,4 @@
-/* A function of one addition, with and without a probe, and a loop that calls each. */
+/* A function that does nothing, with and without a probe, and a loop that calls each. */
 #ifndef PP_BENCH_TINY_H
 #define PP_BENCH_TINY_H
 
@@ -7,9 +7,8 @@
 enum { TINY_ITERATIONS = 20000 };
 
 #define TINY_FUNCTION(attributes, name)                                                            \
-  attributes static long name(long value) {                                                        \
+  attributes static void name(long value) {                                                        \
     BENCH_KEEP(value);                                                                             \
-    return value + 1;                                                                              \
   }                                                                                                \
   BENCH_PLAIN static void name##_loop(long iterations) {                                           \
     for (long i = 0; i < iterations; i++)                                                          \

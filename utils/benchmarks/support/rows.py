@@ -1,0 +1,77 @@
+"""A line of the table: its figures, how they come from samples, and its verdict."""
+
+import math
+import statistics
+from typing import Iterator, List, NamedTuple, Optional, Sequence, Tuple
+
+
+class Row(NamedTuple):
+    """Lower is better. A target is the most that its figure should be."""
+
+    work: str
+    best: Optional[float]
+    median: Optional[float]
+    unit: str
+    target: Optional[float] = None
+    median_target: Optional[float] = None
+    median_range: Optional[Tuple[float, float]] = None
+
+    def verdict(self) -> str:
+        if self.best is not None and self.target is not None and self.best > self.target:
+            return "missed"
+        if self.median is None or self.median_target is None:
+            return "" if self.target is None else "met"
+        low, high = self.median_range or (self.median, self.median)
+        if low > self.median_target:
+            return "missed" if self.target is None else "median missed"
+        return "met" if high <= self.median_target else "too close to call"
+
+    def cells(self) -> List[str]:
+        best, median = (
+            "" if figure is None else f"{digits(figure)} {self.unit}"
+            for figure in (self.best, self.median)
+        )
+        if self.median_range:
+            median += " ({} to {})".format(*map(digits, self.median_range))
+        targets = [
+            f"{prefix}{target:g}"
+            for prefix, target in (("", self.target), ("median ", self.median_target))
+            if target is not None
+        ]
+        target = f"{', '.join(targets)} {self.unit}" if targets else ""
+        return [self.work, best, median, target, self.verdict()]
+
+
+def digits(figure: float) -> str:
+    size = abs(figure)
+    return f"{figure:.{0 if size >= 100 else 1 if size >= 10 else 2 if size >= 0.1 else 3}f}"
+
+
+def range_of_median(samples: Sequence[float]) -> Optional[Tuple[float, float]]:
+    """Holds the true median 95 times in 100, whatever the distribution. It takes six samples."""
+    ordered, count = sorted(samples), len(samples)
+    found, below = None, 0
+    for rank in range(count // 2):
+        below += math.comb(count, rank)
+        if 2 * below / 2**count <= 0.05:
+            found = ordered[rank], ordered[-1 - rank]
+    return found
+
+
+def percent_more(
+    work: str, samples: Sequence[float], plain: Sequence[float], target: Optional[float] = None
+) -> Row:
+    """For whole runs, taken in turns. The fastest of so few is luck, so the median is judged."""
+    more = [100 * (sample / before - 1) for sample, before in zip(samples, plain)]
+    best = 100 * (min(samples) / min(plain) - 1)
+    return Row(work, best, statistics.median(more), "%", None, target, range_of_median(more))
+
+
+def printed_rows(output: str) -> Iterator[Row]:
+    """The rows that bench.h has printed."""
+    for line in output.splitlines():
+        if line.startswith("row\t"):
+            work, best, median, unit, targets = line.split("\t")[1:]
+            target, _, median_target = targets.partition("/")
+            limits = float(target) or None, float(median_target or 0) or None
+            yield Row(work, float(best), float(median), unit, *limits)

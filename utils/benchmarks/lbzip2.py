@@ -2,8 +2,7 @@
 # ORDER: 65
 
 import random
-from functools import partial
-from typing import Callable, Iterator
+from typing import Callable, Iterator, List
 
 from utils.benchmarks.support.harness import Bench, interleaved
 from utils.benchmarks.support.rows import Row, percent_more
@@ -81,22 +80,15 @@ def run_time(bench: Bench) -> Iterator[Row]:
     yield percent_more("lbzip2 under XRay, those left after inlining", xray, plain)
 
 
-def compile_time(bench: Bench, compile_command: str) -> Iterator[Row]:
-    def cpu_s(flags: str, source: str) -> float:
-        return bench.cost(f"%one_core {compile_command} {flags} -c {source} -o unit.o").cpu_s
+def compile_time(bench: Bench, compile_command: str) -> Row:
+    def cpu_s(source: str) -> List[float]:
+        command = f"{compile_command} -c {source}"
+        return bench.cpu_side_by_side(f"{command} -o plain.o", f"{command} %plugin -o probed.o")
 
-    # Taking turns file by file sheds more noise than timing whole builds does.
-    files = [
-        interleaved(COMPILE_ROUNDS, partial(cpu_s, "", source), partial(cpu_s, "%plugin", source))
-        for source in bench.shell("ls source/src/*.c").split()
-    ]
-    plain, probed = ([sum(times) for times in zip(*builds)] for builds in zip(*files))
-    yield percent_more("lbzip2, CPU time to compile", probed, plain)
-    counts = [
-        bench.instructions(f"{compile_command} {flags} -c source/src/*.c")
-        for flags in ("%plugin", "")
-    ]
-    yield Row("lbzip2, instructions to compile", percent(*counts), None, "%", 3)
+    sources = bench.shell("ls source/src/*.c").split()
+    builds = [[sum(times) for times in zip(*map(cpu_s, sources))] for _ in range(COMPILE_ROUNDS)]
+    plain, probed = zip(*builds)
+    return percent_more("lbzip2, CPU time to compile", probed, plain, 3)
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -110,4 +102,4 @@ def run(bench: Bench) -> Iterator[Row]:
     build(bench, compile_command)
     yield from instructions(bench)
     yield from run_time(bench)
-    yield from compile_time(bench, compile_command)
+    yield compile_time(bench, compile_command)

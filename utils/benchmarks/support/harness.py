@@ -92,14 +92,32 @@ class Bench:
             raise Failure(f"exit status {status} from: {command}")
         return Cost(wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
+    def cpu_side_by_side(self, *commands: str) -> List[float]:
+        """The CPU seconds of programs that run at once on one core. The kernel has them take turns
+        every few milliseconds, so a change in the machine's speed falls on all alike."""
+        children = [
+            subprocess.Popen(
+                shlex.split(self.expand(f"%one_core {command}")),
+                cwd=self.directory,
+                env=self.environment,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            for command in commands
+        ]
+        endings = [os.wait4(child.pid, 0) for child in children]
+        for command, (_, status, _) in zip(commands, endings):
+            if status:
+                raise Failure(f"wait status {status} from: {command}")
+        return [usage.ru_utime + usage.ru_stime for _, _, usage in endings]
+
     def instructions(self, command: str, settings: str = "") -> int:
-        """What a program and its children execute in user space, as valgrind counts it."""
-        counts = self.shell(
-            f"{settings} valgrind --tool=cachegrind --cache-sim=no --trace-children=yes"
-            f" --cachegrind-out-file=$PWD/instructions.%%p {command} >/dev/null\n"
-            "sed -n 's/^summary: //p' instructions.*; rm instructions.*"
+        """What a program's first process executes in user space, as valgrind counts it."""
+        self.shell(
+            f"{settings} valgrind --tool=cachegrind --cache-sim=no"
+            f" --cachegrind-out-file=instructions {command} >/dev/null"
         )
-        return sum(map(int, counts.split()))
+        return int(self.shell("sed -n 's/^summary: //p' instructions"))
 
     def report(self, path: str) -> Any:
         return json.loads(self.shell(f"%profpass report --format json {path}"))

@@ -7,7 +7,7 @@
 namespace pp {
 
 // Whether every way on from `enter` comes to one of its leaves with no call but other probes. Such
-// code cannot fork, jump away or change threads.
+// code cannot jump away or change threads.
 bool makesNoCall(const CallInst &enter);
 
 // The only leave of this enter, if a short stretch of straight code with no call or probe leads to

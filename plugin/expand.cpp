@@ -41,8 +41,8 @@ public:
     probe.eraseFromParent();
   }
 
-  // Around a body that makes no call, the thread and its cursor stay as the enter left them. So a
-  // counted call is left with a test and a store.
+  // A body that makes no call stays on its thread, and leaves the cursor as it found it. Only the
+  // thread's table is looked up again, as a signal handler may have forked.
   void enterWithLeaves(CallInst &probe) {
     Entry entry = open(probe, true, true);
     for (User *user : make_early_inc_range(probe.users()))
@@ -56,8 +56,7 @@ public:
     require(builder.CreateIsNotNull(token), done);
     if (inlined) {
       BasicBlock *slow = newBlock("profpass.slow");
-      Value *thread = loadThread();
-      require(builder.CreateIsNotNull(thread), slow);
+      Value *thread = requireThread(loadHolder(), slow);
       Value *cursor = loadField(builder, word, thread, offsetof(profpass_thread, cursor), true);
       require(builder.CreateICmpEQ(cursor, token), slow);
       storeField(builder, outer, thread, offsetof(profpass_thread, cursor), true);
@@ -138,30 +137,30 @@ public:
 
 private:
   struct Counted {
+    Value *holder;
     Value *thread;
     Value *outer;
     Value *node;
   };
 
-  // `thread` is null unless the inline probe counted the call.
+  // `holder` is null unless the inline probe counted the call.
   struct Entry {
     PHINode *token;
     PHINode *outer;
-    PHINode *thread;
+    PHINode *holder;
   };
 
-  // With `keepsThread`, the entry has a thread, and a token only where that is null.
-  Entry open(CallInst &probe, bool inlined, bool keepsThread) {
+  Entry open(CallInst &probe, bool inlined, bool keepsHolder) {
     Builder merge(&probe);
     Entry entry = {merge.CreatePHI(word, 3, "profpass.token"),
                    merge.CreatePHI(word, 3, "profpass.outer"),
-                   keepsThread ? merge.CreatePHI(pointer, 3, "profpass.thread") : nullptr};
-    auto arrive = [&](Value *token, Value *outer, Value *thread = nullptr) {
+                   keepsHolder ? merge.CreatePHI(pointer, 3, "profpass.holder") : nullptr};
+    auto arrive = [&](Value *token, Value *outer, Value *holder = nullptr) {
       BasicBlock *from = builder.GetInsertBlock();
       entry.token->addIncoming(token, from);
       entry.outer->addIncoming(outer, from);
-      if (keepsThread)
-        entry.thread->addIncoming(thread ? thread : Constant::getNullValue(pointer), from);
+      if (keepsHolder)
+        entry.holder->addIncoming(holder ? holder : Constant::getNullValue(pointer), from);
     };
     Value *id = loadSiteId(builder, probe.getArgOperand(0));
     arrive(builder.getInt64(0), builder.getInt64(0));
@@ -170,8 +169,8 @@ private:
       BasicBlock *slow = newBlock("profpass.slow");
       Counted counted = countCall(probe, id, slow);
       moveCursor(counted);
-      arrive(keepsThread ? UndefValue::get(word) : builder.CreatePtrToInt(counted.node, word),
-             builder.CreatePtrToInt(counted.outer, word), counted.thread);
+      arrive(builder.CreatePtrToInt(counted.node, word),
+             builder.CreatePtrToInt(counted.outer, word), counted.holder);
       builder.CreateBr(done);
       builder.SetInsertPoint(slow);
     }
@@ -183,8 +182,9 @@ private:
 
   void leaveSameThread(CallInst &probe, const Entry &entry) {
     BasicBlock *slow = newBlock("profpass.slow");
-    require(builder.CreateIsNotNull(entry.thread), slow);
-    storeField(builder, entry.outer, entry.thread, offsetof(profpass_thread, cursor), true);
+    require(builder.CreateIsNotNull(entry.holder), slow);
+    Value *thread = requireThread(entry.holder, slow);
+    storeField(builder, entry.outer, thread, offsetof(profpass_thread, cursor), true);
     builder.CreateBr(done);
     builder.SetInsertPoint(slow);
     require(builder.CreateIsNotNull(entry.token), done, false);
@@ -218,7 +218,8 @@ private:
     return call;
   }
 
-  Value *loadThread() {
+  // Where this thread keeps the pointer to its table.
+  Value *loadHolder() {
     constexpr unsigned X86_FS_SEGMENT = 257;
     Value *offset = loadLink(builder, word, offsetof(profpass_link, tls_offset));
     Value *address = nullptr;
@@ -229,8 +230,13 @@ private:
       Value *base = assembly(word, "mrs $0, tpidr_el0", "=r", {});
       address = builder.CreateIntToPtr(builder.CreateAdd(base, offset), pointerTo(pointer));
     }
-    Value *holder = builder.CreateLoad(pointer, address, true);
-    return loadField(builder, pointer, holder, 0, true);
+    return builder.CreateLoad(pointer, address, true);
+  }
+
+  Value *requireThread(Value *holder, BasicBlock *slow) {
+    Value *thread = loadField(builder, pointer, holder, 0, true);
+    require(builder.CreateIsNotNull(thread), slow);
+    return thread;
   }
 
   // A signal handler that counts the same node must not fall between the load and the store.
@@ -247,8 +253,8 @@ private:
   }
 
   Counted countCall(CallInst &probe, Value *id, BasicBlock *slow) {
-    Value *thread = loadThread();
-    require(builder.CreateIsNotNull(thread), slow);
+    Value *holder = loadHolder();
+    Value *thread = requireThread(holder, slow);
     Value *outer = loadField(builder, pointer, thread, offsetof(profpass_thread, cursor), true);
     Value *kids = fieldAddress(builder, pointer, outer, offsetof(profpass_node, kids));
     Value *node = builder.CreateLoad(
@@ -259,7 +265,7 @@ private:
     Value *until = loadField(builder, word, node, offsetof(profpass_node, until), true);
     require(builder.CreateICmpULT(calls, until), slow);
     incrementCalls(node);
-    return {thread, outer, node};
+    return {holder, thread, outer, node};
   }
 
   void moveCursor(const Counted &counted) {
@@ -294,7 +300,7 @@ private:
 // If the probes enclose all of the function, returns a copy with only the out-of-line probes.
 // Without it, the function would save registers for the timed way's calls on every way.
 // A function in a comdat gets none: ThinLTO can inline it and still discard the copy with its
-// group.
+// group. Nor does one that returns a struct: LTO can drop members from it, but not from its copy.
 Function *makeTimedCopy(CallInst &enter, CallInst &leave) {
   Function &function = *enter.getFunction();
   auto isOutside = [&](const Instruction &instruction) {
@@ -302,9 +308,9 @@ Function *makeTimedCopy(CallInst &enter, CallInst &leave) {
            (instruction.comesBefore(&enter) || leave.comesBefore(&instruction));
   };
   if (function.size() != 1 || function.isVarArg() || function.hasComdat() ||
-      any_of(function.front(), isOutside) || any_of(function.args(), [](const Argument &argument) {
-        return argument.hasPointeeInMemoryValueAttr();
-      }))
+      function.getReturnType()->isAggregateType() || any_of(function.front(), isOutside) ||
+      any_of(function.args(),
+             [](const Argument &argument) { return argument.hasPointeeInMemoryValueAttr(); }))
     return nullptr;
   ValueToValueMapTy mapping;
   Function *copy = CloneFunction(&function, mapping);

@@ -96,8 +96,9 @@ struct profpass_site {
  *
  * `frame` is always the address of the enclosing machine function's return address. The second
  * load of `thread` matters: the body may fork, or move to another thread. Calling enter and leave
- * alone is always correct, only slower. Around a body that makes no call, the leave is just the
- * store; and if that body has no loop and cannot crash, the probe only counts. */
+ * alone is always correct, only slower. Around a body that makes no call, the leave does not
+ * check the cursor; and if that body is short, has no loop and cannot crash, the probe only counts.
+ */
 struct profpass_node {
   uint32_t id;
   uint32_t flags; /* the runtime's */

@@ -2,15 +2,15 @@
 # ORDER: 80
 
 from statistics import median
-from typing import Any, Iterator, List, Optional, Tuple
+from typing import Any, Iterator, List, Tuple
 
 from utils.benchmarks.support.harness import Bench, Failure
 from utils.benchmarks.support.rows import Row, range_of_median
 
 RUNS = 15
 SAMPLED = (
-    ("steady", "probed", "total_ns", "a sampled total, steady work", 3),
-    ("brief", "probed", "total_ns", "the same, calls of a third the length", None),
+    ("steady", "probed", "total_ns", "a sampled total, steady work of 100 ns", 3),
+    ("brief", "probed", "total_ns", "a sampled total, steady work of 30 ns", 3),
     ("periodic", "probed", "total_ns", "a sampled total, periodic work", 3),
     ("late", "probed", "total_ns", "the total of a site that turns slow at the end", 3),
     ("parent", "probed_parent", "self_ns", "a parent's self time over sampled children", 3),
@@ -24,7 +24,7 @@ def measure(bench: Bench, scenario: str, mode: str) -> Tuple[float, float, Any]:
     return plain_ns, probed_ns, bench.report("run.json")
 
 
-def error_row(work: str, errors: List[float], unit: str, target: Optional[float]) -> Row:
+def error_row(work: str, errors: List[float], unit: str, target: float) -> Row:
     # The best of several errors is luck, so the median stands alone and is held to the target.
     spread = range_of_median(errors)
     return Row(f"error of {work}", None, median(errors), unit, None, target, spread)

@@ -4,11 +4,21 @@
 // BENCH: PROFPASS_MODE=exact ./bench '8,192 contexts in random order, `exact`' 1.5
 // BENCH: PROFPASS_MODE=auto ./bench '8,192 contexts in random order, `auto`'
 // BENCH: %expect . 'len(sites) == 64 + 128'
+// BENCH: %clang -O2 %plugin -I%root -DINNER_ALONE %s -o inner
+// BENCH: PROFPASS_MODE=exact ./inner 'the inner of its two probes alone, `exact`'
 
 #include "utils/benchmarks/support/bench.h"
 
-// Each of 64 outer functions calls any of 128 inner ones, so an iteration passes two probes.
-enum { OUTER = 64, INNER = 128, PROBES = 2 };
+// Each of 64 outer functions calls any of 128 inner ones, so an iteration passes two probes. With
+// INNER_ALONE the plain loop has the outer probes too.
+enum { OUTER = 64, INNER = 128 };
+#ifdef INNER_ALONE
+#define OUTER_OF_PLAIN BENCH_PROBED
+#define PROBES 1
+#else
+#define OUTER_OF_PLAIN BENCH_PLAIN
+#define PROBES 2
+#endif
 
 typedef void step(uint64_t choice);
 
@@ -38,7 +48,7 @@ static step *const probed_inner[INNER] = {EACH_INNER(LISTED, probed)};
     inner[choice % INNER](choice);                                                                 \
     BENCH_KEEP(choice);                                                                            \
   }
-#define PLAIN_OUTER(name) OUTER_FUNCTION(BENCH_PLAIN, name, plain_inner)
+#define PLAIN_OUTER(name) OUTER_FUNCTION(OUTER_OF_PLAIN, name, plain_inner)
 #define PROBED_OUTER(name) OUTER_FUNCTION(BENCH_PROBED, name, probed_inner)
 EACH_OUTER(PLAIN_OUTER, plain)
 EACH_OUTER(PROBED_OUTER, probed)

@@ -13,7 +13,7 @@ COMPILE = f"%clang22 -O2 -gdwarf-4 {GLIBC_FIXES} -Isource/lib"
 ARGUMENTS = "-n 2 -c input"
 ROUNDS = 41
 PEER_ROUNDS = 7
-COMPILE_ROUNDS = 9
+COMPILE_ROUNDS = 6
 INPUT_BYTES = 24_000_000
 
 
@@ -50,7 +50,7 @@ def percent(count: int, plain: int) -> float:
 def instructions(bench: Bench) -> Iterator[Row]:
     plain = bench.instructions(f"./plain {ARGUMENTS}")
     default = bench.instructions(f"./default {ARGUMENTS}")
-    yield Row("lbzip2, instructions", percent(default, plain), None, "%", 1)
+    yield Row("lbzip2, instructions", percent(default, plain, 1), None, "%", 1)
     # Under valgrind few calls are short enough for `auto` to sample.
     every = bench.instructions(f"./every {ARGUMENTS}", "PROFPASS_MODE=count")
     yield Row("lbzip2 with `function *`, instructions, `count`", percent(every, plain), None, "%")
@@ -80,7 +80,7 @@ def run_time(bench: Bench) -> Iterator[Row]:
     yield percent_more("lbzip2 under XRay, those left after inlining", xray, plain)
 
 
-def compile_time(bench: Bench, compile_command: str) -> Row:
+def compile_time(bench: Bench, work: str, compile_command: str) -> Row:
     def cpu_s(source: str) -> List[float]:
         command = f"{compile_command} -c {source}"
         return bench.cpu_side_by_side(f"{command} -o plain.o", f"{command} %plugin -o probed.o")
@@ -88,7 +88,7 @@ def compile_time(bench: Bench, compile_command: str) -> Row:
     sources = bench.shell("ls source/src/*.c").split()
     builds = [[sum(times) for times in zip(*map(cpu_s, sources))] for _ in range(COMPILE_ROUNDS)]
     plain, probed = zip(*builds)
-    return percent_more("lbzip2, CPU time to compile", probed, plain, 3)
+    return percent_more(f"lbzip2, CPU time to compile {work}", probed, plain, 3)
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -102,4 +102,5 @@ def run(bench: Bench) -> Iterator[Row]:
     build(bench, compile_command)
     yield from instructions(bench)
     yield from run_time(bench)
-    yield compile_time(bench, compile_command)
+    yield compile_time(bench, "with `-g`", compile_command)
+    yield compile_time(bench, "without `-g`", f"{compile_command} -g0")

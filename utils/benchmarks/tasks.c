@@ -1,37 +1,40 @@
 // What following work and span adds to an OpenMP task, with its share of a taskwait.
 // ORDER: 60
-// BENCH: %clang -O2 %omp %plugin -I%root %s -o bench
-// BENCH: %one_core ./bench tied 'OpenMP task, with work and span' 4
-// BENCH: %one_core ./bench untied 'the same, untied' 4
-// BENCH: %expect . 'workspan.spawns > 0'
+// BENCH: %clang -O2 %omp %plugin -I%root %s -o at_once
+// BENCH: %one_core ./at_once 'OpenMP task with work and span, run at once' 4
+// BENCH: %clang -O2 %omp %plugin -I%root -DTEAM=2 %s -o queued
+// BENCH: %one_core ./queued 'the same, queued' 4
+// BENCH: %clang -O2 %omp %plugin -I%root -DCLAUSE=untied %s -o untied
+// BENCH: %one_core ./untied 'the same, untied and run at once' 4
+// BENCH: %expect . 'workspan.spawns == 3 * 5001 * 2000'
 //
 // OpenMP sends its events for all code or for none, so the plain loop runs in a second process,
 // with the profiler off. The two take turns on one core, batch by batch.
 
 #include "utils/benchmarks/support/bench.h"
 
-#include <string.h>
+#include <omp.h>
+#include <semaphore.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TASKS = 4000, TASKS_A_WAIT = 4 };
+// A team of one runs each task at once. A team of two queues it, though its second thread sleeps.
+#ifndef TEAM
+#define TEAM 1
+#endif
+#ifndef CLAUSE
+#define CLAUSE
+#endif
 
-static void tied(long tasks) {
-#pragma omp parallel num_threads(1)
+enum { TASKS = 2000, TASKS_A_WAIT = 4 };
+
+static int turns[2], times[2];
+static struct bench_samples samples;
+
+static void loop(long tasks) {
   for (long i = 0; i < tasks; i += TASKS_A_WAIT) {
     for (int j = 0; j < TASKS_A_WAIT; j++) {
-#pragma omp task
-      __asm__ volatile("");
-    }
-#pragma omp taskwait
-  }
-}
-
-static void untied(long tasks) {
-#pragma omp parallel num_threads(1)
-  for (long i = 0; i < tasks; i += TASKS_A_WAIT) {
-    for (int j = 0; j < TASKS_A_WAIT; j++) {
-#pragma omp task untied
+#pragma omp task CLAUSE
       __asm__ volatile("");
     }
 #pragma omp taskwait
@@ -39,7 +42,7 @@ static void untied(long tasks) {
 }
 
 // Runs a batch for each byte that it reads, and writes the time that it took.
-static int serve(bench_loop *loop) {
+static int serve(void) {
   char turn;
   while (read(STDIN_FILENO, &turn, 1) == 1) {
     double ns = bench_batch(loop, TASKS);
@@ -49,23 +52,7 @@ static int serve(bench_loop *loop) {
   return 0;
 }
 
-int main(int argc, char **argv) {
-  bench_loop *loop = argc > 1 && strcmp(argv[1], "untied") == 0 ? untied : tied;
-  if (argc < 3)
-    return serve(loop);
-  int turns[2], times[2];
-  if (pipe(turns) != 0 || pipe(times) != 0)
-    return 1;
-  if (fork() == 0) {
-    dup2(turns[0], STDIN_FILENO);
-    dup2(times[1], STDOUT_FILENO);
-    close(turns[1]);
-    setenv("PROFPASS_MODE", "off", 1);
-    execl(argv[0], argv[0], argv[1], (char *)NULL);
-    return 1;
-  }
-  close(times[1]);
-  static struct bench_samples samples;
+static int measure(void) {
   for (int batch = 0; batch < BENCH_BATCHES; batch++) {
     if (write(turns[1], "", 1) != 1 ||
         read(times[0], &samples.plain[batch], sizeof(double)) != sizeof(double))
@@ -73,8 +60,41 @@ int main(int argc, char **argv) {
     samples.floor[batch] = bench_floor_batch();
     samples.probed[batch] = bench_batch(loop, TASKS);
   }
+  return 0;
+}
+
+static int in_a_team(int (*run)(void)) {
+  int status = 0;
+  sem_t done;
+  sem_init(&done, 0, 0);
+#pragma omp parallel num_threads(TEAM)
+  if (omp_get_thread_num() == 0) {
+    status = run();
+    sem_post(&done);
+  } else {
+    sem_wait(&done);
+  }
+  return status;
+}
+
+int main(int argc, char **argv) {
+  if (argc < 2)
+    return in_a_team(serve);
+  if (pipe(turns) != 0 || pipe(times) != 0)
+    return 1;
+  if (fork() == 0) {
+    dup2(turns[0], STDIN_FILENO);
+    dup2(times[1], STDOUT_FILENO);
+    close(turns[1]);
+    setenv("PROFPASS_MODE", "off", 1);
+    execl(argv[0], argv[0], (char *)NULL);
+    return 1;
+  }
+  close(times[1]);
+  if (in_a_team(measure) != 0)
+    return 1;
   close(turns[1]);
   wait(NULL);
-  bench_row_from_arguments(argc - 1, argv + 1, bench_added_floors(&samples), "x floor");
+  bench_row_from_arguments(argc, argv, bench_added_floors(&samples), "x floor");
   return 0;
 }

@@ -5,8 +5,15 @@
 // BENCH: PROFPASS_MODE=auto ./bench 'tiny function, `auto` (the default)' 0.05
 // BENCH: PROFPASS_MODE=count ./bench 'tiny function, `count`'
 // BENCH: PROFPASS_MODE=off ./bench 'tiny function, `off`' 0.02
-// Each mode but `off` must have counted every call: 3 x 5,001 batches x 20,000.
-// BENCH: %expect . 'site("probed").calls == 3 * 5001 * 20000'
+// BENCH: %clang -O2 %plugin -I%root -DTINY_STORES %s -o stores
+// BENCH: PROFPASS_MODE=auto ./stores 'one that stores through a pointer, `auto`' 0.05
+// BENCH: PROFPASS_MODE=off ./stores 'one that stores through a pointer, `off`' 0.02
+// BENCH: %clang -O2 %plugin -I%root -DTINY_CALLS %s -o calls
+// BENCH: PROFPASS_MODE=exact ./calls 'one that makes a call, `exact`'
+// BENCH: PROFPASS_MODE=auto ./calls 'one that makes a call, `auto`'
+// BENCH: PROFPASS_MODE=off ./calls 'one that makes a call, `off`'
+// Each mode but `off` must have counted every call: 6 x 5,001 batches x 20,000.
+// BENCH: %expect . 'site("probed").calls == 6 * 5001 * 20000'
 
 #include "utils/benchmarks/support/tiny.h"
 

@@ -3,7 +3,8 @@
 // BENCH: %clang -O2 %omp %plugin -I%root %s -o at_once
 // BENCH: %one_core ./at_once 'OpenMP task with work and span, run at once' 4
 // BENCH: %clang -O2 %omp %plugin -I%root -DTEAM=2 %s -o queued
-// BENCH: %one_core ./queued 'the same, queued' 4
+// With more threads than cores, libomp would yield after each task.
+// BENCH: KMP_USE_YIELD=0 %one_core ./queued 'the same, queued' 4
 // BENCH: %clang -O2 %omp %plugin -I%root -DCLAUSE=untied %s -o untied
 // BENCH: %one_core ./untied 'the same, untied and run at once' 4
 // BENCH: %expect . 'workspan.spawns == 3 * 5001 * 2000'

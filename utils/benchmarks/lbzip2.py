@@ -50,7 +50,7 @@ def percent(count: int, plain: int) -> float:
 def instructions(bench: Bench) -> Iterator[Row]:
     plain = bench.instructions(f"./plain {ARGUMENTS}")
     default = bench.instructions(f"./default {ARGUMENTS}")
-    yield Row("lbzip2, instructions", percent(default, plain, 1), None, "%", 1)
+    yield Row("lbzip2, instructions", percent(default, plain), None, "%", 1)
     # Under valgrind few calls are short enough for `auto` to sample.
     every = bench.instructions(f"./every {ARGUMENTS}", "PROFPASS_MODE=count")
     yield Row("lbzip2 with `function *`, instructions, `count`", percent(every, plain), None, "%")
@@ -63,7 +63,7 @@ def run_time(bench: Bench) -> Iterator[Row]:
     default, plain, every = interleaved(
         ROUNDS, trial("./default"), trial("./plain"), trial("./every")
     )
-    yield percent_more("lbzip2, CPU time", default, plain)
+    yield percent_more("lbzip2, CPU time", default, plain, 1)
     yield percent_more("lbzip2 with `function *`, CPU time", every, plain, 10)
 
     record = "uftrace record --no-libcall"

@@ -3,7 +3,7 @@
 // BENCH: %clang -O2 %omp -I%root -DPLAIN -c %s -o plain.o
 // BENCH: %clang -O2 %omp %plugin -I%root %s plain.o -o bench
 // BENCH: ./bench
-// BENCH: %expect . 'site("omp critical").acquisitions == 2002000'
+// BENCH: %expect . 'site("omp critical").acquisitions == 5001 * 2000'
 // LINT-FLAGS: -fopenmp
 
 #include "utils/benchmarks/support/bench.h"

@@ -9,11 +9,11 @@ from utils.benchmarks.support.rows import Row, range_of_median
 
 RUNS = 15
 SAMPLED = (
-    ("steady", "probed", "total_ns", "a sampled total, steady work of 100 ns", 3),
-    ("brief", "probed", "total_ns", "a sampled total, steady work of 30 ns", 3),
-    ("periodic", "probed", "total_ns", "a sampled total, periodic work", 3),
-    ("late", "probed", "total_ns", "the total of a site that turns slow at the end", 3),
-    ("parent", "probed_parent", "self_ns", "a parent's self time over sampled children", 3),
+    ("steady", "probed", "total_ns", "a sampled total, steady work of 100 ns"),
+    ("brief", "probed", "total_ns", "a sampled total, steady work of 30 ns"),
+    ("periodic", "probed", "total_ns", "a sampled total, periodic work"),
+    ("late", "probed", "total_ns", "the total of a site that turns slow at the end"),
+    ("parent", "probed_parent", "self_ns", "a parent's self time over sampled children"),
 )
 
 
@@ -32,7 +32,7 @@ def error_row(work: str, errors: List[float], unit: str, target: float) -> Row:
 
 def run(bench: Bench) -> Iterator[Row]:
     bench.shell("%clang -O2 %plugin -I%root %S/programs/known_work.c -o known_work")
-    for scenario, name, field, work, target in SAMPLED:
+    for scenario, name, field, work in SAMPLED:
         errors = []
         for _ in range(RUNS):
             truth_ns, _, report = measure(bench, scenario, "auto")
@@ -40,7 +40,7 @@ def run(bench: Bench) -> Iterator[Row]:
             if not sites["probed"]["estimated"]:
                 raise Failure(f"{scenario}: every call was timed, so nothing was sampled")
             errors.append(100 * abs(sites[name][field] / truth_ns - 1))
-        yield error_row(work, errors, "%", target)
+        yield error_row(work, errors, "%", 3)
 
     for mode in ("exact", "auto"):
         factors = []

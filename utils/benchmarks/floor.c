@@ -9,6 +9,6 @@ int main(void) {
   double samples[BENCH_BATCHES];
   for (int batch = 0; batch < BENCH_BATCHES; batch++)
     samples[batch] = bench_floor_batch();
-  bench_row("floor: two bare counter reads", bench_summarise(samples, BENCH_BATCHES), "ns", 0);
+  bench_row("floor: two bare counter reads", bench_summarise(samples, BENCH_BATCHES), "ns", "0");
   return 0;
 }

@@ -5,7 +5,7 @@ import random
 from typing import Callable, Iterator, List
 
 from utils.benchmarks.support.harness import Bench, interleaved
-from utils.benchmarks.support.rows import Row, percent_more
+from utils.benchmarks.support.rows import Row, percent, percent_more
 
 GLIBC_FIXES = "-D_IO_ftrylockfile -D_IO_IN_BACKUP=0x100"
 # valgrind 3.19 cannot read DWARF 5.
@@ -41,10 +41,6 @@ def build(bench: Bench, compile_command: str) -> None:
         inputs = "source/src/*.c source/lib/libgnu.a -pthread"
         bench.shell(f"{settings} {compile_command} {flags} {inputs} -o {name}")
         bench.shell(f"./{name} {ARGUMENTS} | bzip2 -d | cmp - input")
-
-
-def percent(count: int, plain: int) -> float:
-    return 100 * (count / plain - 1)
 
 
 def instructions(bench: Bench) -> Iterator[Row]:

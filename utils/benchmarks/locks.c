@@ -61,15 +61,17 @@ int main(void) {
   if (!buckets || pthread_spin_init(&spinlock, 0) || pthread_create(&thread, NULL, sleeper, NULL))
     return 1;
   bench_row("uncontended mutex, lock and unlock", bench_added(plain_mutex, probed_mutex, PAIRS),
-            "x floor", 0.2);
+            "x floor", "0.2");
   bench_row("the same, 4,096 mutexes in turn", bench_added(plain_buckets, probed_buckets, PAIRS),
-            "x floor", 0);
-  bench_row("the same, read lock", bench_added(plain_rwlock, probed_rwlock, PAIRS), "x floor", 0.2);
-  bench_row("the same, write lock", bench_added(plain_writer, probed_writer, PAIRS), "x floor", 0);
+            "x floor", "0");
+  bench_row("the same, read lock", bench_added(plain_rwlock, probed_rwlock, PAIRS), "x floor",
+            "0.2");
+  bench_row("the same, write lock", bench_added(plain_writer, probed_writer, PAIRS), "x floor",
+            "0");
   bench_row("the same, recursive mutex", bench_added(plain_recursive, probed_recursive, PAIRS),
-            "x floor", 0);
+            "x floor", "0");
   bench_row("the same, spinlock", bench_added(plain_spinlock, probed_spinlock, PAIRS), "x floor",
-            0.2);
+            "0.2");
   return 0;
 }
 #endif

@@ -24,10 +24,10 @@ omp_lock_t lock;
 
 int main(void) {
   bench_row("uncontended OpenMP critical section", bench_added(plain_loop, probed_loop, 2000),
-            "x floor", 0);
+            "x floor", "0");
   omp_init_lock(&lock);
   bench_row("uncontended OpenMP lock, set and unset", bench_added(plain_pairs, probed_pairs, 20000),
-            "x floor", 0.25);
+            "x floor", "0.25");
   return 0;
 }
 #endif

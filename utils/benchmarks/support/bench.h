@@ -119,17 +119,16 @@ static inline struct bench_result bench_added(bench_loop *plain, bench_loop *pro
   return bench_added_floors(bench_measure(plain, probed, iterations));
 }
 
-/* A target of 0 means none. */
+/* `targets` is TARGET[/TARGET_OF_THE_MEDIAN], where 0 means none. */
 static inline void bench_row(const char *work, struct bench_result result, const char *unit,
-                             double target) {
-  printf("row\t%s\t%g\t%g\t%s\t%g\n", work, result.best, result.median, unit, target);
+                             const char *targets) {
+  printf("row\t%s\t%g\t%g\t%s\t%s\n", work, result.best, result.median, unit, targets);
 }
 
-/* The row of a program that is run as `./bench WORK [TARGET[/TARGET_OF_THE_MEDIAN]]`. */
+/* The row of a program that is run as `./bench WORK [TARGETS]`. */
 static inline void bench_row_from_arguments(int argc, char **argv, struct bench_result result,
                                             const char *unit) {
-  printf("row\t%s\t%g\t%g\t%s\t%s\n", argc > 1 ? argv[1] : argv[0], result.best, result.median,
-         unit, argc > 2 ? argv[2] : "0");
+  bench_row(argc > 1 ? argv[1] : argv[0], result, unit, argc > 2 ? argv[2] : "0");
 }
 
 #endif

@@ -58,12 +58,16 @@ def range_of_median(samples: Sequence[float]) -> Optional[Tuple[float, float]]:
     return found
 
 
+def percent(figure: float, plain: float) -> float:
+    return 100 * (figure / plain - 1)
+
+
 def percent_more(
     work: str, samples: Sequence[float], plain: Sequence[float], target: Optional[float] = None
 ) -> Row:
     """For whole runs, taken in turns. The fastest of so few is luck, so the median is judged."""
-    more = [100 * (sample / before - 1) for sample, before in zip(samples, plain)]
-    best = 100 * (min(samples) / min(plain) - 1)
+    more = [percent(sample, before) for sample, before in zip(samples, plain)]
+    best = percent(min(samples), min(plain))
     return Row(work, best, statistics.median(more), "%", None, target, range_of_median(more))
 
 

@@ -28,10 +28,11 @@
 #define EXTRA_PERIOD_NS (MS / 2)
 #define RIGHTS_PERIOD_NS (100 * MS)
 
-/* A look may cost one part in so many of the CPU time that the threads use between two. A short run
- * needs more looks for the same precision. */
-#define EARLY_NS (2000 * MS)
-enum { EARLY_PARTS = 40, PARTS = 200 };
+/* The period is one part in SHARE_PARTS of the time that has been watched, so that a run of any
+ * length has shares of about the same precision. But a look may cost no more than one part in
+ * EARLY_PARTS of the CPU time that the threads use between two, and need not cost less than one in
+ * LATE_PARTS. */
+enum { SHARE_PARTS = 800, EARLY_PARTS = 40, LATE_PARTS = 300 };
 
 enum { AVERAGED_LOOKS = 32 };
 
@@ -42,10 +43,12 @@ static struct observer {
   uint32_t phase, control;
   unsigned suspensions;
   int64_t last_ns, due_ns, busy_at_ns, rights_at_ns;
+  int64_t watched_ns; /* without the gaps */
   struct pp_thread_files files; /* its own, as is the next */
   int64_t tid, queued_ns;
   int64_t cpu_ns, earlier_cpu_ns;  /* its own, and that of its earlier threads */
-  int64_t mean_cost_ns, mean_load; /* the second in 1/256 CPUs */
+  int64_t last_cost_ns, mean_cost_ns;
+  int64_t mean_load; /* in 1/256 CPUs */
   bool idles, takes_extra;
   bool wanted; /* false in the child of a fork that had no probe */
   uint64_t random;
@@ -77,10 +80,13 @@ static void set_pace(const struct pp_look *look, int64_t cost_ns) {
   int64_t most_ns = 2 * observer->mean_cost_ns + 20000;
   observer->mean_cost_ns +=
       ((cost_ns < most_ns ? cost_ns : most_ns) - observer->mean_cost_ns) / AVERAGED_LOOKS;
-  bool early = observer->last_ns - (int64_t)pp_process->started_monotonic_ns < EARLY_NS;
-  int64_t ns = observer->mean_cost_ns * (early ? EARLY_PARTS : PARTS) * 256 /
-               (observer->mean_load > 256 ? observer->mean_load : 256);
-  ns = ns > SHORTEST_PERIOD_NS ? ns : SHORTEST_PERIOD_NS;
+  observer->watched_ns += look->after_gap ? 0 : look->elapsed_ns;
+  int64_t part_ns =
+      observer->mean_cost_ns * 256 / (observer->mean_load > 256 ? observer->mean_load : 256);
+  int64_t ns = observer->watched_ns / SHARE_PARTS;
+  pp_lower(&ns, part_ns * LATE_PARTS);
+  pp_raise(&ns, part_ns * EARLY_PARTS);
+  pp_raise(&ns, SHORTEST_PERIOD_NS);
   if (look->cpu_ns)
     observer->busy_at_ns = observer->last_ns;
   int64_t idle_ns = period_after_sleep(observer->last_ns - observer->busy_at_ns);
@@ -123,8 +129,10 @@ static bool take_look(void) {
   bool after_gap = observer->idles || now_ns - observer->due_ns > GAP_NS;
   pp_note_look(pp_now(), after_gap);
   pp_glance_at_threads(&observer->watch);
-  struct pp_look look = {
-      .elapsed_ns = now_ns - observer->last_ns, .after_gap = after_gap, .late = waited_for_cpu()};
+  struct pp_look look = {.elapsed_ns = now_ns - observer->last_ns,
+                         .own_ns = observer->last_cost_ns,
+                         .after_gap = after_gap,
+                         .late = waited_for_cpu()};
   observer->last_ns = look.at_ns = now_ns;
   if (!prepare_table())
     return false;
@@ -141,7 +149,7 @@ static bool take_look(void) {
   }
   int64_t cost_ns =
       observer->earlier_cpu_ns + pp_cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) - observer->cpu_ns;
-  observer->cpu_ns += cost_ns;
+  observer->cpu_ns += observer->last_cost_ns = cost_ns;
   observer->watch.table->live.extra_ticks += pp_ns_to_ticks((uint64_t)cost_ns);
   observer->watch.table->live.cpu_ns += cost_ns;
   set_pace(&look, cost_ns);

@@ -38,6 +38,7 @@ static void end_thread(struct pp_watch *watch, struct pp_watched *thread) {
 
 /* A listing can pass over a thread while others end, so only the kernel's word ends one. */
 static void list_threads(struct pp_watch *watch) {
+  watch->listed_at_look = watch->looks;
   watch->spare.size = 0;
   pp_list_threads(add_listed, &watch->spare);
   struct pp_watched *listed = watch->spare.data;
@@ -111,17 +112,22 @@ void pp_glance_at_threads(struct pp_watch *watch) {
 }
 
 /* A thread that has woken but has yet to run looks the same as one that still sleeps, so the kernel
- * is asked again, less and less often. Returns whether it was. */
+ * is asked again, less and less often. Returns whether to ask for its time in the queue too. */
 static bool update_state(struct pp_watched *thread, int64_t used_ns, const struct pp_look *look) {
   enum { LONGEST_UNASKED = 16, BUSY_PERCENT = 98 };
   thread->still_looks = used_ns ? 0 : thread->still_looks + 1;
   uint32_t still = thread->still_looks;
   if (thread->state == PP_THREAD_BLOCKED && (still & (still - 1)) && still % LONGEST_UNASKED)
     return false;
-  bool busy = thread->cpu_ns && !look->late && used_ns * 100 >= look->elapsed_ns * BUSY_PERCENT;
-  thread->state =
-      busy ? PP_THREAD_RUNNING : pp_state_of(thread->tid, thread->cpu_ns + used_ns, &thread->files);
-  return !busy;
+  /* One that had all the time that the observer left it is still in the observer's way. */
+  int64_t open_ns = look->elapsed_ns - (thread->state == PP_THREAD_DISPLACED ? look->own_ns : 0);
+  if (!thread->cpu_ns || look->late || !used_ns || used_ns * 100 < open_ns * BUSY_PERCENT) {
+    thread->state = pp_state_of(thread->tid, thread->cpu_ns + used_ns, &thread->files);
+    return true;
+  }
+  if (used_ns * 100 >= look->elapsed_ns * BUSY_PERCENT)
+    thread->state = PP_THREAD_RUNNING;
+  return thread->runs % LONGEST_UNASKED == 0;
 }
 
 static int64_t update_queue(struct pp_watched *thread, bool asks) {
@@ -169,9 +175,17 @@ static void look_at(struct pp_watch *watch, struct pp_watched *thread, struct pp
   pp_look_at_calls(watch, thread, look);
 }
 
+/* Threads that have long been the same are counted less often. */
+static bool has_other_threads(const struct pp_watch *watch, const struct pp_look *look) {
+  enum { SETTLED_LOOKS = 64, LOOKS_APART = 4 };
+  if (watch->looks > watch->listed_at_look + SETTLED_LOOKS && watch->looks % LOOKS_APART &&
+      !look->after_gap)
+    return false;
+  return pp_count_threads() != (int64_t)(watch->threads.size / sizeof(struct pp_watched)) + 1;
+}
+
 void pp_look_at_threads(struct pp_watch *watch, struct pp_look *look) {
-  if (watch->must_list ||
-      pp_count_threads() != (int64_t)(watch->threads.size / sizeof(struct pp_watched)) + 1)
+  if (watch->must_list || has_other_threads(watch, look))
     list_threads(watch);
   int64_t most_used_ns = 0;
   PP_EACH_WATCHED (watch, thread) {

@@ -96,7 +96,7 @@ struct pp_watch {
   struct pp_vector threads, spare; /* struct pp_watched, by tid */
   struct pp_thread *table;         /* gets the rows */
   bool must_list;
-  int64_t looks;
+  int64_t looks, listed_at_look;
 
   /* fights.c */
   struct {
@@ -120,6 +120,7 @@ struct pp_watch {
 
 struct pp_look {
   int64_t elapsed_ns; /* since the last: what each sample stands for */
+  int64_t own_ns;     /* the observer's CPU time in that */
   int64_t at_ns;      /* by the monotonic clock */
   bool after_gap;     /* too long for one instant to stand for */
   bool late;          /* the observer had to wait for a CPU */

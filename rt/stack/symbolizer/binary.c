@@ -24,10 +24,18 @@ static bool has_identity(Dwfl_Module *module, const struct stat *status, const c
   return strcmp(own, identity) == 0;
 }
 
+/* Where libdw's usual search fails, it loads a client for debuginfod and all that this needs, which
+ * takes longer than the rest of the work. Only a debug link needs that search. */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                           const char *file, const char *link, GElf_Word checksum, char **found) {
+  return (link ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
+      module, data, name, base, file, link, checksum, found);
+}
+
 /* Returns the problem, or null. Merely opening a device can act on it, so look first. */
 static const char *load(struct pp_binary *binary, const char *path) {
   static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
-                                           .find_debuginfo = dwfl_standard_find_debuginfo};
+                                           .find_debuginfo = find_debug_file};
   struct stat status;
   int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode)
                ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY)

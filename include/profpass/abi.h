@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-#define PROFPASS_ABI_VERSION 3
+#define PROFPASS_ABI_VERSION 4
 #define PROFPASS_RUNTIME_FILE "libprofpass_rt.so"
 
 /* What a site does, by the name that annotations, rules and profiles use. Regions come only from
@@ -129,6 +129,8 @@ enum { PROFPASS_NODE_SLOTS = 8, PROFPASS_CALL_ARGS = 20, PROFPASS_CALL_SCRATCH =
 
 /* One place in the source. Strings are never null; an unknown file is "" and its line 0. */
 struct profpass_site {
+  const void *wrapper; /* the runtime's; starts null */
+  uint32_t number;     /* the runtime's; starts 0 */
   uint32_t id;   /* 0 (off) until the runtime arms it; read with a relaxed atomic load */
   uint8_t kind;  /* enum profpass_kind */
   uint8_t shape; /* enum profpass_shape */
@@ -144,7 +146,6 @@ struct profpass_site {
   const char *file;     /* absolute, unless a prefix map says otherwise */
   const char *op;       /* the catalogue row's name for the operation; "" outside the catalogue */
   const void *binding;  /* the runtime's; starts null */
-  const void *wrapper;  /* the runtime's; starts null */
 };
 
 /* The head of a calling context. The inline probe, for sites that may be sampled, is:

@@ -34,13 +34,13 @@ bool pp_is_over_budget(const struct pp_thread *thread, uint64_t now) {
   return pp_spent_ticks(thread) > advance + (ran > 0 ? (uint64_t)ran / PARTS : 0);
 }
 
-bool pp_is_observed(void) {
-  return pp_process->observer_tid && pp_latest_look();
+bool pp_must_save(const struct pp_thread *thread, uint64_t now) {
+  return pp_latest_look() && pp_is_over_budget(thread, now) && pp_process->observer_tid;
 }
 
 static void review(const struct pp_thread *thread, struct pp_pace *pace, uint64_t calls,
                    uint64_t now) {
-  uint64_t scale = pp_is_over_budget(thread, now) && pp_is_observed() ? SPARING : 1;
+  uint64_t scale = pp_is_over_budget(thread, now) ? SPARING : 1;
   uint64_t interval = thread->long_ticks * (SAMPLE_EVERY_NS / PP_LONG_CALL_NS) * scale;
   uint64_t count = calls - pace->window_calls;
   now = running_clock(thread, now);

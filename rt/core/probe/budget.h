@@ -23,8 +23,8 @@ static inline void pp_spend_unseen(struct pp_thread *thread, uint64_t ticks) {
 
 /* False in `exact` mode, and with an injected clock. */
 bool pp_is_over_budget(const struct pp_thread *thread, uint64_t now) PP_SHARED(pp_is_over_budget);
-/* Whether looks are to be expected. */
-bool pp_is_observed(void) PP_SHARED(pp_is_observed);
+/* The same, but also false unless there are looks to stand in for the clock. */
+bool pp_must_save(const struct pp_thread *thread, uint64_t now) PP_SHARED(pp_must_save);
 
 /* How often a site is called, and so how many of its calls one sample stands for. Zero at first. */
 struct pp_pace {

@@ -1,9 +1,9 @@
 /* Opens frames, and credits their time as they close. */
 #include "rt/core/probe/frames.h"
 
-#include "rt/core/events/events.h"
 #include "rt/core/probe/sample_clock.h"
 #include "rt/core/probe/sampling.h"
+#include "rt/core/probe/slow_calls.h"
 #include "rt/core/probe/timings.h"
 #include "rt/core/process/process.h"
 #include "rt/core/store/sites.h"
@@ -65,7 +65,8 @@ static void note_long_call(struct pp_thread *thread, const struct pp_frame *fram
   pp_sampling_long_call(frame->node, ticks, now);
   if (now >= pp_clock.next_calibration)
     pp_store_calibrate();
-  PP_TELL(slow_call, thread, frame, ticks);
+  if (!pp_leave_untold(thread, frame->node, ticks))
+    pp_tell_of_slow_call(thread, frame, ticks, now);
 }
 
 void pp_frame_close(struct pp_thread *thread, uint64_t now, enum pp_ending ending) {

@@ -112,30 +112,17 @@ void pp_leave_general(uintptr_t token, uintptr_t outer) {
   pp_thread_release(thread);
 }
 
-void pp_leave_unusual(struct pp_thread *thread, uint64_t now) {
-  pp_frame_close(thread, now, PP_ENDS);
-  pp_thread_release(thread);
-}
-
-/* After a system call, each step of a search is a cache miss. So the open call keeps its row. */
-static struct pp_site_threads_row *row_of(struct pp_thread *thread, uint32_t id, unsigned kind) {
-  struct pp_node *open = thread->live.cursor;
-  if (open->head.id != id || kind == PROFPASS_KIND_LOCK)
-    return PP_SITE_ROW(thread, id);
-  struct pp_site_threads_row *row = open->site_row ? open->site_row : PP_SITE_ROW(thread, id);
-  if ((void *)row != thread->spare_row)
-    open->site_row = row;
-  return row;
-}
-
-void pp_add_bytes(struct profpass_site *site, int64_t count) {
+void pp_add_bytes_general(struct profpass_site *site, int64_t count) {
   struct pp_thread *thread = count >= 0 && pp_recording() ? pp_thread_claim() : NULL;
   if (!thread)
     return;
   uint32_t id = pp_site_id(site);
   if (id) {
-    struct pp_site_threads_row *row = row_of(thread, id, site->kind);
-    pp_add(site->kind == PROFPASS_KIND_RECV ? &row->bytes_received : &row->bytes_sent, count);
+    struct pp_site_threads_row *row = PP_SITE_ROW(thread, id);
+    struct pp_node *open = thread->live.cursor;
+    if (open->head.id == id && site->kind != PROFPASS_KIND_LOCK && (void *)row != thread->spare_row)
+      open->site_row = row;
+    pp_add(pp_bytes_in(row, site), count);
   }
   pp_thread_release(thread);
 }

@@ -25,6 +25,8 @@ uint64_t pp_leave_claimed(struct pp_thread *thread, uintptr_t token, uintptr_t o
 struct profpass_entry pp_enter_general(struct profpass_site *site, void *frame);
 void pp_leave_general(uintptr_t token, uintptr_t outer);
 
-void pp_leave_unusual(struct pp_thread *thread, uint64_t now) PP_SHARED(pp_leave_unusual);
+static inline int64_t *pp_bytes_in(struct pp_site_threads_row *row, const struct profpass_site *site) {
+  return site->kind == PROFPASS_KIND_RECV ? &row->bytes_received : &row->bytes_sent;
+}
 
-void pp_add_bytes(struct profpass_site *site, int64_t count);
+void pp_add_bytes_general(struct profpass_site *site, int64_t count);

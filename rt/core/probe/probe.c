@@ -4,7 +4,10 @@
 #include "rt/core/probe/probe.h"
 
 #include "rt/core/probe/contexts.h"
+#include "rt/base/value.h"
+#include "rt/core/probe/frames.h"
 #include "rt/core/probe/general.h"
+#include "rt/core/probe/slow_calls.h"
 #include "rt/os/clock.h"
 
 /* Whether the top frame is still on the machine's stack, judged from a call made at `frame`. */
@@ -72,4 +75,30 @@ void pp_leave(uintptr_t token, uintptr_t outer) {
   uint64_t now = pp_cycles();
   if (PP_UNLIKELY(!pp_leave_usual(thread, now)))
     return pp_leave_unusual(thread, now);
+}
+
+/* These two follow most system calls, when each page that they touch is a miss in the TLB. */
+
+void pp_leave_unusual(struct pp_thread *thread, uint64_t now) {
+  uint64_t ticks = now - thread->live.top->start;
+  struct pp_node *node = thread->live.top->node;
+  if (ticks >= thread->long_ticks && pp_leave_untold(thread, node, ticks)) {
+    pp_close_plain_frame(thread, now);
+    pp_timings_add(thread, node->timings, ticks, 1);
+  } else {
+    pp_frame_close(thread, now, PP_ENDS);
+  }
+  pp_thread_release(thread);
+}
+
+void pp_add_bytes(struct profpass_site *site, int64_t count) {
+  struct pp_thread *thread = pp_link->active;
+  const struct pp_node *open = thread && !thread->busy ? thread->live.cursor : NULL;
+  if (PP_UNLIKELY(!open || open->head.id != site->id || site->kind == PROFPASS_KIND_LOCK ||
+                  !open->site_row || count < 0))
+    return pp_add_bytes_general(site, count);
+  thread->busy = PP_HERE;
+  PP_FENCE();
+  pp_add(pp_bytes_in(open->site_row, site), count);
+  pp_thread_release(thread);
 }

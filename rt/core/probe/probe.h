@@ -20,20 +20,30 @@ static inline __attribute__((always_inline)) bool pp_claim_to_leave(struct pp_th
   return true;
 }
 
-/* Closes that call and releases the thread. False, with nothing done, for a long call or one unlike
- * those before it: follow with pp_leave_unusual. */
-static inline bool pp_leave_usual(struct pp_thread *thread, uint64_t now) {
+/* All that closing it takes but the histogram. */
+static inline void pp_close_plain_frame(struct pp_thread *thread, uint64_t now) {
   struct pp_frame *top = thread->live.top;
   struct pp_node *node = top->node;
   uint64_t ticks = now - top->start;
-  if (PP_UNLIKELY(!pp_timings_add_usual(node->timings, ticks)))
-    return false;
   thread->live.cursor = top->outer;
   thread->live.top = top - 1;
   thread->live.last = now;
   PP_FENCE();
   node->ticks += (int64_t)ticks;
   node->covered++;
+}
+
+/* Closes that call and releases the thread. False, with nothing done, for a long call or one unlike
+ * those before it: follow with pp_leave_unusual. */
+static inline bool pp_leave_usual(struct pp_thread *thread, uint64_t now) {
+  const struct pp_frame *top = thread->live.top;
+  if (PP_UNLIKELY(!pp_timings_add_usual(top->node->timings, now - top->start)))
+    return false;
+  pp_close_plain_frame(thread, now);
   pp_thread_release(thread);
   return true;
 }
+
+void pp_leave_unusual(struct pp_thread *thread, uint64_t now) PP_SHARED(pp_leave_unusual);
+
+void pp_add_bytes(struct profpass_site *site, int64_t count);

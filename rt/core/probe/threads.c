@@ -271,7 +271,7 @@ static void clear_table(struct pp_thread *thread) {
     node->ticks = 0;
     node->head.flags &= ~(uint32_t)(PP_NODE_ESTIMATED | PP_NODE_UNEVEN);
     node->sightings = (struct pp_sightings){0};
-    node->seen_call = node->seen_at = node->innermost_ticks = 0;
+    node->seen_call = node->seen_at = node->innermost_ticks = node->until_told = 0;
     pp_sampling_start(node);
   }
   for (struct pp_frame *frame = thread->live.top; frame > thread->live.frames; frame--) {
@@ -288,6 +288,7 @@ static void clear_table(struct pp_thread *thread) {
   thread->live.event_count = thread->live.earlier_ticks = 0;
   thread->live.untimed_calls = thread->live.samples = thread->live.extra_ticks = 0;
   thread->live.count = 1;
+  PP_TELL(cleared, thread);
   PP_PUBLISH(thread->live.epoch, pp_process->header->epoch);
 }
 

@@ -41,19 +41,24 @@ void pp_key_row(struct pp_live_row *row, const int64_t *keys) {
   pp_schema_start_row(schema, row->values, keys);
 }
 
-struct pp_live_row *pp_loose_row(struct pp_thread *thread, enum pp_table_id table,
-                                 const int64_t *keys) {
-  if ((thread->rows && thread->rows->count >= PP_MAX_ROWS) || !describe_table(table))
-    return NULL;
-  struct pp_live_row *row =
-      pp_thread_alloc(thread, sizeof *row + pp_schemas[table].width * sizeof(int64_t));
-  if (!row)
-    return NULL;
+bool pp_place_row(struct pp_thread *thread, struct pp_live_row *row, enum pp_table_id table,
+                  const int64_t *keys) {
+  if (!describe_table(table))
+    return false;
   row->table = table;
   pp_key_row(row, keys);
   PP_PUBLISH(*thread->rows_tail, row);
   thread->rows_tail = &row->next;
-  return row;
+  return true;
+}
+
+struct pp_live_row *pp_loose_row(struct pp_thread *thread, enum pp_table_id table,
+                                 const int64_t *keys) {
+  if (thread->rows && thread->rows->count >= PP_MAX_ROWS)
+    return NULL;
+  struct pp_live_row *row =
+      pp_thread_alloc(thread, sizeof *row + pp_schemas[table].width * sizeof(int64_t));
+  return row && pp_place_row(thread, row, table, keys) ? row : NULL;
 }
 
 void *pp_row(struct pp_thread *thread, enum pp_table_id table, const int64_t *keys) {

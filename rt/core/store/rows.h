@@ -17,6 +17,9 @@ void *pp_row(struct pp_thread *thread, enum pp_table_id table, const int64_t *ke
  * if there is no room. */
 struct pp_live_row *pp_loose_row(struct pp_thread *thread, enum pp_table_id table,
                                  const int64_t *keys);
+/* The same, in memory of the thread's that the caller has set aside. False if there is no room. */
+bool pp_place_row(struct pp_thread *thread, struct pp_live_row *row, enum pp_table_id table,
+                  const int64_t *keys) PP_SHARED(pp_place_row);
 void pp_key_row(struct pp_live_row *row, const int64_t *keys);
 
 void pp_rows_clear(struct pp_thread *thread);

@@ -30,6 +30,7 @@ struct pp_thread {
   uint64_t token; /* the latest; its high bits tell threads apart */
   uint64_t long_ticks;
   uint64_t unseen_ticks; /* see pp_spend_unseen */
+  uint64_t untold_ticks; /* of waits; see slow_calls.c */
   struct pp_frame *last_frame;
   void *family[PROFPASS_FAMILY_COUNT]; /* each family's own */
 

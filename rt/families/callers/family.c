@@ -20,9 +20,10 @@ static void opening(struct pp_thread *thread, const struct pp_frame *frame) {
     pp_callers_opening(thread, frame);
 }
 
-static void slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks) {
+static void slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks,
+                      uint64_t weight) {
   if (wanted)
-    pp_callers_slow_call(thread, frame, ticks);
+    pp_callers_slow_call(thread, frame, ticks, weight);
 }
 
 static void lock_released(struct pp_thread *thread, uint32_t id, const void *lock,

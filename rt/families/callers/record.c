@@ -154,7 +154,7 @@ static void pay(struct pp_thread *thread, struct pp_budget *budget, uint64_t sta
     pp_budget_pay(paid, start, cost * earns);
 }
 
-void pp_callers_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks) {
+void pp_callers_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks, uint64_t weight) {
   uint32_t id = frame->node->head.id;
   const struct pp_site_key *site = pp_site_key(id);
   struct thread_state *state = state_for(thread, site);
@@ -165,7 +165,7 @@ void pp_callers_slow_call(struct pp_thread *thread, const struct pp_frame *frame
   /* A context that was slow once may block for ever next time. */
   pp_watch(frame->node, pp_budget_allows(budget, budget->opening_paid, now));
   bool sampled = false;
-  uint64_t weight = pp_budget_weigh(budget, ticks, now, &sampled);
+  weight = pp_budget_weigh(budget, weight, now, &sampled);
   if (!weight) {
     if (!state->passed_over || state->passed_over->site != id ||
         (void *)state->passed_over == thread->spare_row)

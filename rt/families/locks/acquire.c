@@ -47,7 +47,7 @@ static bool is_already_mine(const struct acquisition *it) {
            pp_mutex_owner(lock) == (int)it->thread->live.tid;
   }
   const struct pp_hold *hold = has(it, PP_REENTRANT) ? pp_find_hold(it->locks, lock) : NULL;
-  return hold && !pp_has(hold->row->shared);
+  return hold && !pp_has(hold->row.shared);
 }
 
 /* Returns false if nothing can be kept for this thread. */
@@ -60,11 +60,11 @@ static bool prepare(struct acquisition *it) {
   it->id = it->locks ? pp_site_id(attempt->site) : 0;
   if (it->id) {
     it->use = pp_recording() ? pp_use_of(it->thread, it->id, attempt->lock, false) : NULL;
-    if (it->use && !(it->node = pp_lock_node(it->thread, it->id)))
+    if (it->use && !(it->node = pp_lock_node(it->thread, attempt->site)))
       it->use = NULL;
     if (!it->use)
       pp_site_record(it->id);
-    it->due = it->use && ((struct pp_lock_context *)it->node->family)->left <= 0;
+    it->due = it->use && it->node->head.calls >= ((struct pp_lock_context *)it->node->family)->until;
     it->busy = attempt->found_busy;
     it->already_mine = is_already_mine(it);
     it->can_try = (const void *)attempt->callee == it->operation->genuine &&
@@ -137,9 +137,14 @@ static void add_wait(struct acquisition *it) {
   pp_contention_blame(thread, &it->waiter, it->use, (uint64_t)ticks);
 }
 
-/* A contended hold stands for itself, and a sample for the holds since the last one. */
+/* A sample stands for the holds since the last one. A contended hold stands for itself, if the
+ * thread can afford to make it longer. */
 static void time_hold(struct acquisition *it, struct pp_hold *hold, bool contended) {
   struct pp_lock_context *context = it->node->family;
+  if (contended && context->site->is_sampled && pp_must_save(it->thread, it->end)) {
+    context->waiters += hold != NULL;
+    return;
+  }
   uint64_t since = context->sampled_at;
   uint64_t skipped =
       contended ? 0 : pp_lock_sampled(it->thread, it->node, it->end - it->start, it->end);
@@ -151,10 +156,10 @@ static void time_hold(struct acquisition *it, struct pp_hold *hold, bool contend
   if (it->already_mine)
     return;
   hold->stamp = pp_hold_flags(hold) | PP_HOLD_TIMED;
-  hold->use = it->use;
-  hold->sampled = skipped ? context : NULL;
-  hold->skipped = skipped;
-  hold->skipped_ticks = it->start - since;
+  hold->timed = (struct pp_timed_hold){.use = it->use,
+                                       .sampled = skipped ? context : NULL,
+                                       .skipped = skipped,
+                                       .skipped_ticks = it->start - since};
   it->timed_hold = hold;
 }
 
@@ -174,14 +179,11 @@ static void record(struct acquisition *it, bool counted_by_core) {
   if (!it->use || !pp_recording())
     return;
 
-  if (!counted_by_core) {
-    it->node->head.calls++;
-    ((struct pp_lock_context *)it->node->family)->left--;
-  }
+  it->node->head.calls += !counted_by_core;
   /* There may also have been a reset during the wait. */
   if ((contended && !it->use->lock) || !pp_has(it->use->row->acquisitions)) {
     struct pp_lock_use *use = pp_use_of(thread, it->id, lock, contended);
-    if (!use || !(it->node = pp_lock_node(thread, it->id)))
+    if (!use || !(it->node = pp_lock_node(thread, it->attempt->site)))
       return;
     it->use = use;
   }
@@ -216,6 +218,6 @@ long pp_acquire(const struct pp_attempt *attempt) {
   if (it.waiting)
     pp_contention_leave(&it.waiter);
   if (it.timed_hold)
-    it.timed_hold->start = pp_now();
+    it.timed_hold->timed.start = pp_now();
   return it.result;
 }

@@ -62,7 +62,7 @@ bool pp_contention_saw_release(const struct pp_waiter *waiter, bool shared) {
 }
 
 void pp_contention_blame(struct pp_thread *thread, const struct pp_waiter *waiter,
-                         const struct pp_lock_use *use, uint64_t ticks) {
+                         struct pp_lock_use *use, uint64_t ticks) {
   const struct pp_contention *record = pp_contention_of(waiter->lock);
   if (LOAD(record->lock) != waiter->lock)
     return;
@@ -74,8 +74,9 @@ void pp_contention_blame(struct pp_thread *thread, const struct pp_waiter *waite
     uint32_t holder = LOAD(record->tallies[i].holder);
     if (!gained[i] || !holder || !total)
       continue;
-    struct pp_lock_holders_row *row =
-        PP_LIVE_ROW(thread, lock_holders, 0, 0, (intptr_t)use->lock, use->id, holder);
+    struct pp_lock_holders_row *row = use->holder;
+    if (!row || (void *)row == thread->spare_row || row->holder != holder)
+      row = use->holder = PP_LIVE_ROW(thread, lock_holders, 0, 0, (intptr_t)use->lock, use->id, holder);
     pp_add(&row->waits, 1);
     pp_add(&row->wait_ns,
            (int64_t)(gained[i] == total ? ticks : (unsigned __int128)ticks * gained[i] / total));

@@ -25,9 +25,7 @@ static bool bind_site(struct profpass_site *site, struct pp_hook *hook) {
 
 /* A table that is taken over may be that of a thread that ended with no word. */
 static void forget_holds(struct pp_thread *thread) {
-  pp_own = (struct pp_own_locks){thread->family[PROFPASS_FAMILY_LOCKS], NULL};
-  if (pp_own.locks)
-    pp_drop_holds(pp_own.locks);
+  pp_drop_holds(thread->family[PROFPASS_FAMILY_LOCKS]);
 }
 
 static void sampled(const struct pp_thread *thread, struct pp_doing *doing) {
@@ -37,10 +35,9 @@ static void sampled(const struct pp_thread *thread, struct pp_doing *doing) {
     return;
   doing->awaited = (uintptr_t)pp_or_zero(locks->awaited->lock);
   for (unsigned i = 0; i < PP_NOTED_HOLDS; i++) {
-    const struct pp_held_locks_row *row =
-        __atomic_load_n(&locks->holds[i + 1].row, __ATOMIC_ACQUIRE);
-    doing->holds[i].lock = row ? (uintptr_t)pp_or_zero(row->lock) : 0;
-    doing->holds[i].site = row ? (uint32_t)pp_or_zero(row->site) : 0;
+    const struct pp_held_locks_row *row = &locks->holds[i + 1].row;
+    doing->holds[i].lock = (uintptr_t)pp_or_zero(row->lock);
+    doing->holds[i].site = (uint32_t)pp_or_zero(row->site);
   }
 }
 
@@ -48,4 +45,4 @@ PP_DEFINE_FAMILY(locks) = {
     .start = start,
     .bind = bind_site,
     .scratch_words = PP_WAIT_SCRATCH,
-    .on = {.thread_started = forget_holds, .thread_ending = forget_holds, .sampled = sampled}};
+    .on = {.thread_started = forget_holds, .thread_ending = forget_holds, .cleared = pp_forget_cached_uses, .sampled = sampled}};

@@ -15,6 +15,7 @@ struct pp_lock_use {
   uint32_t symbol; /* see pp_name_static */
   struct pp_lock_sites_row *row;
   struct pp_lock_use *next; /* of its site */
+  struct pp_lock_holders_row *holder; /* the latest that it waited for */
 };
 
 /* What one thread knows of a site. */
@@ -31,27 +32,27 @@ struct pp_lock_site {
 
 /* A site under one chain of open calls: its node's `family`. */
 struct pp_lock_context {
-  int64_t left; /* the calls that need no clock */
+  uint64_t until;   /* the node's calls below this number need no clock */
+  uint64_t waiters; /* contended calls since the last sample whose holds were not timed */
   struct pp_lock_site *site;
   struct pp_pace pace;
   uint64_t sampled_at;
 };
 
-/* A place in a thread's stack of held locks. The lock and the site are in the row, for readers. */
+/* A place in a thread's stack of held locks. It begins with a live row, for readers. */
 struct pp_hold {
-  struct pp_held_locks_row *row; /* null until the stack first gets so deep */
+  char row_head[sizeof(struct pp_live_row)];
+  struct pp_held_locks_row row;
   struct pp_origin origin;
   uint64_t stamp; /* enum pp_hold_flag; or with none, pp_latest_look at its start */
-  struct pp_counted {
-    struct profpass_site *site;
-    void *frame;
-    int64_t *acquisitions;
-  } counted; /* what a wrapper needs if its try fails */
-  /* The rest counts only while it is TIMED. */
-  struct pp_lock_use *use;
-  struct pp_lock_context *sampled; /* null unless it stands for other holds */
-  uint64_t start;
-  uint64_t skipped, skipped_ticks; /* those holds, and the most that they can have taken */
+  struct profpass_site *site; /* what a wrapper needs if its try fails */
+  void *frame;
+  struct pp_timed_hold { /* counts only while it is TIMED */
+    struct pp_lock_use *use;
+    struct pp_lock_context *sampled; /* null unless it stands for other holds */
+    uint64_t start;
+    uint64_t skipped, skipped_ticks; /* those holds, and the most that they can have taken */
+  } timed;
 };
 
 enum pp_hold_flag {
@@ -65,18 +66,20 @@ static inline unsigned pp_hold_flags(const struct pp_hold *hold) {
 }
 
 /* Where the wrappers count. An atomic instruction waits for all the loads before it, so what a lock
- * costs is the longest chain of them. These two direct-mapped caches need none of each other. */
+ * costs is the longest chain of them. These two direct-mapped caches need none of each other. The
+ * first goes by the `number` that a site gets as it turns hot, so such sites lie side by side. */
 enum { PP_CACHED_SITES = 128, PP_CACHED_USES = 512 };
 struct pp_lock_caches {
   struct pp_cached_site {
     _Alignas(PP_CACHE_LINE) uint32_t id;
-    int32_t left; /* on loan from `context` */
+    enum { PP_ONE_LOCK, PP_SOME_LOCKS, PP_ANY_LOCK } takes;
+    int64_t left; /* tries that need no clock */
     const struct pp_node *cursor;
     uint64_t *calls;
-    struct pp_lock_context *context;
     const void *callee;
     pp_unary_call *try_call;
-    int64_t *pooled; /* the acquisitions of a crowded site's pool, which then takes all; or null */
+    const void *lock;      /* the one, if it takes one */
+    int64_t *acquisitions; /* of that lock, or of a crowded site's pool */
   } sites[PP_CACHED_SITES];
   struct pp_cached_use {
     _Alignas(PP_CACHE_LINE / 2) uint32_t id;
@@ -86,14 +89,14 @@ struct pp_lock_caches {
 };
 
 struct pp_thread_locks {
-  struct pp_hold *top;
+  struct pp_hold *deepest;       /* the last whose row is in the thread's table */
   struct pp_lock_caches *caches; /* null until a site is hot */
   struct pp_index *uses;
-  struct pp_hold holds[PP_MAX_HOLDS + 2]; /* the first and the last are never used */
   struct pp_awaited_locks_row *awaited;
   const struct pp_thread *thread;
   uint32_t use_count;
   struct pp_thread_locks *next;
+  struct pp_hold holds[PP_MAX_HOLDS + 1]; /* the first is never used */
 };
 
 /* A record of one lock's waiters, which only they and those who release to them write. It
@@ -155,23 +158,33 @@ long pp_acquire(const struct pp_attempt *attempt);
 struct pp_lock_use *pp_use_of(struct pp_thread *thread, uint32_t id, const void *lock,
                               bool contended);
 /* The node of a site that has a use, under the open calls, with its context. Null past a limit. */
-struct pp_node *pp_lock_node(struct pp_thread *thread, uint32_t id);
+struct pp_node *pp_lock_node(struct pp_thread *thread, const struct profpass_site *site);
 /* After an uncontended call that took `ticks`: chooses the next one to time. Returns how many calls
  * it stands for besides itself. */
 uint64_t pp_lock_sampled(struct pp_thread *thread, struct pp_node *node, uint64_t ticks,
                          uint64_t now);
 /* For a hold that was timed, and one that was not but was seen. Each returns the time that it
  * stands for. */
-uint64_t pp_add_timed_hold(const struct pp_hold *hold, uint64_t now);
+uint64_t pp_add_timed_hold(const struct pp_timed_hold *hold, uint64_t now);
 uint64_t pp_add_seen_hold(struct pp_thread *thread, const struct pp_hold *hold, uint64_t now);
 
+/* After a reset. */
+void pp_forget_cached_uses(struct pp_thread *thread);
 /* Lets the wrappers count a use, if its context has calls left that need no clock. */
-bool pp_cache_use(struct pp_thread *thread, const struct profpass_site *site, const void *callee,
+bool pp_cache_use(struct pp_thread *thread, struct profpass_site *site, const void *callee,
                   const void *lock);
 
-static inline struct pp_cached_use *pp_cached_use(struct pp_lock_caches *caches, uint32_t id,
+static inline struct pp_cached_site *pp_cached_site(struct pp_lock_caches *caches,
+                                                    const struct profpass_site *site) {
+  return &caches->sites[__atomic_load_n(&site->number, __ATOMIC_RELAXED) % PP_CACHED_SITES];
+}
+
+/* Locks in an array fall in different places, and so do the same ones at the next site. */
+static inline struct pp_cached_use *pp_cached_use(struct pp_lock_caches *caches,
+                                                  const struct profpass_site *site,
                                                   const void *lock) {
-  return &caches->uses[((uintptr_t)lock / sizeof(void *) + id) % PP_CACHED_USES];
+  enum { SITES_APART = 23 };
+  return &caches->uses[((uintptr_t)lock + (uintptr_t)site * SITES_APART) / sizeof(void *) % PP_CACHED_USES];
 }
 
 static inline uint64_t pp_hash_use(uint32_t id, const void *lock) {
@@ -189,11 +202,15 @@ static inline struct pp_lock_use *pp_find_use(const struct pp_thread_locks *lock
 }
 
 /* holds.c. The thread is claimed, and has its pp_thread_locks. */
-/* Those in this thread's table, if it has a table. The hot path saves two dependent loads. */
+/* Of this thread's table, if it has a table. The hot path saves two dependent loads. */
 extern _Thread_local struct pp_own_locks {
-  struct pp_thread_locks *locks;
+  struct pp_hold *top;     /* null while it has no pp_thread_locks */
+  struct pp_hold *deepest; /* null while it has no caches */
   struct pp_lock_caches *caches;
+  const struct pp_thread *thread;
 } pp_own __attribute__((tls_model("initial-exec"), visibility("hidden")));
+/* After a change to any of these but `top`. */
+void pp_own_locks_are(const struct pp_thread_locks *locks);
 /* Null if there is none yet and no memory for one. */
 struct pp_thread_locks *pp_thread_locks_of(struct pp_thread *thread);
 /* The thread's oldest hold of a lock, or null. */
@@ -202,6 +219,7 @@ struct pp_hold *pp_push_hold(struct pp_thread *thread, const void *lock, uint32_
 /* Ends the newest hold of a lock that is being released. Returns its site's id, or 0. `now`
  * is 0 if the clock has not been read. */
 uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint64_t now);
+/* `locks` may be null. */
 void pp_drop_holds(struct pp_thread_locks *locks);
 /* Before a wait that may never end, says where the locks that the thread keeps were taken, and
  * where it waits. One that keeps none is in no deadlock. The thread is not claimed. */
@@ -229,7 +247,7 @@ void pp_contention_arrive(struct pp_waiter *waiter, const void *lock, uint64_t n
 /* Whether a holder that would keep it waiting has let go since. */
 bool pp_contention_saw_release(const struct pp_waiter *waiter, bool shared);
 void pp_contention_blame(struct pp_thread *thread, const struct pp_waiter *waiter,
-                         const struct pp_lock_use *use, uint64_t ticks);
+                         struct pp_lock_use *use, uint64_t ticks);
 void pp_contention_leave(const struct pp_waiter *waiter);
 /* Returns the time for which this hold has kept others waiting. `taken` is 0 if unknown. */
 uint64_t pp_contention_release(const void *lock, uint32_t holder, bool shared, uint64_t taken,

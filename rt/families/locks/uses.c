@@ -98,7 +98,7 @@ static void start_context(const struct pp_thread *thread, struct pp_node *node) 
   struct pp_lock_context *context = node->family;
   struct pp_lock_site *site = context->site;
   *context = (struct pp_lock_context){
-      .left = pp_timing() ? 0 : INT64_MAX, .site = site, .sampled_at = pp_now_if_timing()};
+      .until = pp_timing() ? 0 : INT64_MAX, .site = site, .sampled_at = pp_now_if_timing()};
   node->mean = (int64_t)quick_ticks(site) * PP_MEAN_SCALE;
   if (site->epoch == thread->live.epoch)
     return;
@@ -106,17 +106,11 @@ static void start_context(const struct pp_thread *thread, struct pp_node *node) 
   site->untimed_holds = (struct pp_running_estimate){0};
 }
 
-static void end_loan(struct pp_thread_locks *locks, uint32_t id) {
-  struct pp_cached_site *cached =
-      locks->caches ? &locks->caches->sites[id % PP_CACHED_SITES] : NULL;
-  if (!cached || cached->left <= 0)
-    return;
-  cached->context->left += cached->left;
-  cached->left = 0;
-}
-
-struct pp_node *pp_lock_node(struct pp_thread *thread, uint32_t id) {
-  end_loan(thread->family[PROFPASS_FAMILY_LOCKS], id);
+/* The caller may change what the cache has of it. */
+struct pp_node *pp_lock_node(struct pp_thread *thread, const struct profpass_site *site) {
+  uint32_t id = site->id;
+  if (pp_own.caches)
+    pp_cached_site(pp_own.caches, site)->id = 0;
   struct pp_node *node = pp_callee(thread, id);
   if (!node)
     return NULL;
@@ -132,14 +126,14 @@ struct pp_node *pp_lock_node(struct pp_thread *thread, uint32_t id) {
   return node;
 }
 
-bool pp_cache_use(struct pp_thread *thread, const struct profpass_site *site, const void *callee,
+bool pp_cache_use(struct pp_thread *thread, struct profpass_site *site, const void *callee,
                   const void *lock) {
+  static uint32_t hot_sites;
   struct pp_thread_locks *locks = thread->family[PROFPASS_FAMILY_LOCKS];
   uint32_t id = site->id;
-  end_loan(locks, id);
   struct pp_node *node = pp_cached_callee(thread->live.cursor, id);
   struct pp_lock_context *context = node->head.id == id ? node->family : NULL;
-  if (!context || context->left <= 0 || !locks->top[1].row)
+  if (!context || node->head.calls >= context->until || !node->mean || pp_own.top == locks->deepest)
     return false;
   bool is_crowded = context->site->is_crowded;
   const struct pp_lock_use *use = is_crowded ? &context->site->pool : pp_find_use(locks, id, lock);
@@ -147,22 +141,32 @@ bool pp_cache_use(struct pp_thread *thread, const struct profpass_site *site, co
     return false;
   if (!locks->caches && !(locks->caches = pp_thread_alloc_lines(thread, sizeof *locks->caches)))
     return false;
-  pp_own.caches = locks->caches;
-  int64_t *acquisitions = &use->row->acquisitions;
-  int32_t loan = context->left < INT32_MAX ? (int32_t)context->left : INT32_MAX;
-  context->left -= loan;
-  locks->caches->sites[id % PP_CACHED_SITES] = (struct pp_cached_site){
-      .id = id,
-      .left = loan,
+  pp_own_locks_are(locks);
+  if (!__atomic_load_n(&site->number, __ATOMIC_RELAXED))
+    PP_PUBLISH(site->number, __atomic_add_fetch(&hot_sites, 1, __ATOMIC_RELAXED));
+  struct pp_cached_site *cached = pp_cached_site(locks->caches, site);
+  *cached = (struct pp_cached_site){
+      .takes = is_crowded                    ? PP_ANY_LOCK
+               : context->site->siblings > 1 ? PP_SOME_LOCKS
+                                             : PP_ONE_LOCK,
+      .left = (int64_t)(context->until - node->head.calls),
       .cursor = thread->live.cursor,
       .calls = &node->head.calls,
-      .context = context,
       .callee = callee,
       .try_call = ((const struct pp_lock_operation *)site->binding)->try_call,
-      .pooled = is_crowded ? acquisitions : NULL};
-  if (!is_crowded)
-    *pp_cached_use(locks->caches, id, lock) = (struct pp_cached_use){id, lock, acquisitions};
+      .lock = lock,
+      .acquisitions = &use->row->acquisitions};
+  if (cached->takes == PP_SOME_LOCKS)
+    *pp_cached_use(locks->caches, site, lock) = (struct pp_cached_use){id, lock, cached->acquisitions};
+  PP_PUBLISH(cached->id, id);
   return true;
+}
+
+void pp_forget_cached_uses(struct pp_thread *thread) {
+  const struct pp_thread_locks *locks = thread->family[PROFPASS_FAMILY_LOCKS];
+  struct pp_lock_caches *caches = locks ? locks->caches : NULL;
+  for (unsigned i = 0; caches && i < PP_CACHED_USES; i++)
+    caches->uses[i].id = caches->sites[i % PP_CACHED_SITES].id = 0;
 }
 
 static void mark_as_sampled(struct pp_lock_site *site) {
@@ -178,15 +182,17 @@ uint64_t pp_lock_sampled(struct pp_thread *thread, struct pp_node *node, uint64_
   struct pp_lock_site *site = context->site;
   if (ticks < thread->long_ticks && (!site->least_ticks || ticks < site->least_ticks))
     site->least_ticks = (uint32_t)ticks + 1;
-  uint64_t skipped = pp_credit_untimed(thread, node, quick_ticks(site));
+  uint64_t skipped = pp_credit_untimed(thread, node, quick_ticks(site)) + context->waiters;
+  uint64_t skip = pp_pace_skip(thread, &context->pace, node->head.calls, now);
+  context->waiters = 0;
   context->sampled_at = now;
-  context->left = (int64_t)pp_pace_skip(thread, &context->pace, node->head.calls, now);
-  if (context->left && !site->is_sampled)
+  context->until = node->head.calls + skip;
+  if (skip && !site->is_sampled)
     mark_as_sampled(site);
   return skipped;
 }
 
-uint64_t pp_add_timed_hold(const struct pp_hold *hold, uint64_t now) {
+uint64_t pp_add_timed_hold(const struct pp_timed_hold *hold, uint64_t now) {
   struct pp_lock_sites_row *row = hold->use->row;
   uint64_t reading = pp_clock.kind == PP_CLOCK_INJECTED ? 0 : pp_clock.floor_ticks / 2;
   /* A hold that began before a reset, or by another core's clock, is left out. */
@@ -206,7 +212,7 @@ uint64_t pp_add_timed_hold(const struct pp_hold *hold, uint64_t now) {
 }
 
 uint64_t pp_add_seen_hold(struct pp_thread *thread, const struct pp_hold *hold, uint64_t now) {
-  uint32_t id = (uint32_t)hold->row->site;
+  uint32_t id = (uint32_t)hold->row.site;
   struct pp_lock_site *site = site_of(thread, id);
   if (!site || !site->is_sampled || site->epoch != thread->live.epoch ||
       (hold->stamp && (int64_t)(hold->stamp - pp_data_start()) < 0))
@@ -214,7 +220,7 @@ uint64_t pp_add_seen_hold(struct pp_thread *thread, const struct pp_hold *hold, 
   pp_add_sighting(&site->untimed_holds.sightings, hold->stamp, now);
   int64_t missed = pp_catch_up(&site->untimed_holds);
   struct pp_lock_use *use =
-      missed ? pp_use_of(thread, id, (const void *)hold->row->lock, false) : NULL;
+      missed ? pp_use_of(thread, id, (const void *)hold->row.lock, false) : NULL;
   if (use)
     pp_add(&use->row->held_ns, missed);
   return (uint64_t)missed;

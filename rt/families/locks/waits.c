@@ -38,12 +38,12 @@ static void after_condition(const struct pp_hooked_call *hooked) {
     return;
   hold->origin = (struct pp_origin){hooked->scratch[INNER], hooked->scratch[OUTER]};
   hold->stamp = hooked->scratch[HOLD_FLAGS] & PP_HOLD_WATCHED;
-  hold->use = pp_timing() && pp_recording() ? pp_use_of(thread, id, mutex_of(hooked), false) : NULL;
-  if (!hold->use)
+  struct pp_lock_use *use =
+      pp_timing() && pp_recording() ? pp_use_of(thread, id, mutex_of(hooked), false) : NULL;
+  if (!use)
     return;
-  hold->sampled = NULL;
   hold->stamp |= PP_HOLD_TIMED;
-  hold->start = pp_now();
+  hold->timed = (struct pp_timed_hold){.use = use, .start = pp_now()};
 }
 
 enum { BARRIER, TICKET, ARRIVED_AT, MOST_BARRIERS = 256, ROUND_SHIFT = 32 };

@@ -10,93 +10,109 @@
 #define INLINE static inline __attribute__((always_inline))
 #define COLD static __attribute__((noinline))
 
-INLINE struct pp_thread_locks *active_locks(const struct pp_thread *thread) {
-  return PP_LIKELY(thread) ? pp_own.locks : NULL;
+/* Null if the thread has none, is paused, or is a forked child's. */
+INLINE struct pp_hold *newest_hold(void) {
+  return PP_LIKELY(pp_link->active) ? pp_own.top : NULL;
 }
 
 #define CALL struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock
 
-/* Counts a call and its acquisition, and notes the hold. Returns null, with nothing done, unless
- * the caches have both. */
-INLINE const struct pp_cached_site *count(CALL, bool shared, uintptr_t return_address) {
-  const struct pp_thread *thread = pp_link->active;
-  struct pp_lock_caches *caches = pp_own.caches;
-  if (PP_UNLIKELY(!thread || !caches))
-    return NULL;
+INLINE int64_t *acquisitions_of(const struct pp_cached_site *cached, const struct profpass_site *site,
+                                const void *lock) {
+  if (cached->takes != PP_SOME_LOCKS)
+    return cached->takes == PP_ANY_LOCK || cached->lock == lock ? cached->acquisitions : NULL;
+  const struct pp_cached_use *use = pp_cached_use(pp_own.caches, site, lock);
+  return PP_LIKELY(use->lock == lock && use->id == cached->id) ? use->acquisitions : NULL;
+}
+
+/* Where a call is to be counted. */
+struct counters {
+  uint64_t *calls; /* null if the caches lack the use */
+  int64_t *acquisitions;
+  pp_unary_call *try_call;
+};
+
+/* Notes the hold while the lock's cache line is on its way. The counters are most likely out of the
+ * cache too, and are left until after the atomic instruction, which would wait for them. */
+INLINE struct counters begin(CALL, bool shared, uintptr_t return_address) {
+  struct pp_hold *hold = pp_own.top;
+  if (PP_UNLIKELY(!pp_link->active || (uintptr_t)hold >= (uintptr_t)pp_own.deepest))
+    return (struct counters){0};
+  struct pp_cached_site *cached = pp_cached_site(pp_own.caches, site);
   uint32_t id = site->id;
-  struct pp_cached_site *cached = &caches->sites[id % PP_CACHED_SITES];
-  if (PP_UNLIKELY(cached->id != id || cached->callee != (const void *)callee || cached->left <= 0 ||
-                  cached->cursor != thread->live.cursor))
-    return NULL;
-  int64_t *acquisitions = cached->pooled;
-  if (!acquisitions) {
-    const struct pp_cached_use *use = pp_cached_use(caches, id, lock);
+  if (PP_UNLIKELY(cached->id != id || cached->callee != (const void *)callee ||
+                  cached->cursor != pp_own.thread->live.cursor || cached->left <= 0))
+    return (struct counters){0};
+  struct counters counters = {cached->calls, cached->acquisitions, cached->try_call};
+  if (cached->takes == PP_SOME_LOCKS) {
+    const struct pp_cached_use *use = pp_cached_use(pp_own.caches, site, lock);
     if (PP_UNLIKELY(use->lock != lock || use->id != id))
-      return NULL;
-    acquisitions = use->acquisitions;
+      return (struct counters){0};
+    counters.acquisitions = use->acquisitions;
+  } else if (PP_UNLIKELY(cached->takes == PP_ONE_LOCK && cached->lock != lock)) {
+    return (struct counters){0};
   }
-  struct pp_hold *hold = pp_own.locks->top + 1;
-  struct pp_held_locks_row *held = hold->row;
-  /* A reset makes the count absent. */
-  if (PP_UNLIKELY(*acquisitions < 0 || !held))
-    return NULL;
-  pp_own.locks->top = hold;
-  PP_FENCE(); /* so that few values are in registers at once */
-  hold->counted = (struct pp_counted){site, frame, acquisitions};
-  ++*acquisitions;
-  ++*cached->calls;
+  if (!counters.calls)
+    __builtin_unreachable();
   cached->left--;
-  hold->origin = (struct pp_origin){return_address, *(const uintptr_t *)frame};
+  pp_own.top = ++hold;
+  PP_FENCE();
+  hold->site = site;
+  hold->frame = frame;
+  hold->origin.inner = return_address;
   hold->stamp = pp_latest_look();
-  held->site = id;
-  held->lock = (intptr_t)lock;
+  hold->origin.outer = *(const uintptr_t *)frame;
+  hold->row.site = id;
+  hold->row.lock = (intptr_t)lock;
   if (shared)
-    held->shared = true;
-  return cached;
+    hold->row.shared = true;
+  return counters;
 }
 
-INLINE void pop(struct pp_thread_locks *locks, struct pp_hold *hold, bool maybe_shared) {
-  struct pp_held_locks_row *held = hold->row;
-  held->lock = held->site = PP_ABSENT;
+/* A signal handler may have forked since, or a pause or a reset begun. */
+INLINE void count(struct counters counters, bool taken) {
+  if (PP_UNLIKELY(!pp_link->active))
+    return;
+  ++*counters.calls;
+  *counters.acquisitions += taken;
+}
+
+INLINE void pop(struct pp_hold *hold, bool maybe_shared) {
+  hold->row.lock = PP_ABSENT;
+  PP_FENCE(); /* or one store would take a constant from memory */
+  hold->row.site = PP_ABSENT;
   if (maybe_shared)
-    held->shared = PP_ABSENT;
-  locks->top = hold - 1;
-}
-
-/* Takes back the newest acquisition, but not its call. A pause may have begun since. */
-static void uncount(void) {
-  struct pp_hold *hold = pp_own.locks->top;
-  *hold->counted.acquisitions -= *hold->counted.acquisitions > 0;
-  pop(pp_own.locks, hold, true);
+    hold->row.shared = PP_ABSENT;
+  pp_own.top = hold - 1;
 }
 
 COLD long start_over(void *lock, bool found_busy) {
-  const struct pp_hold *hold = pp_own.locks->top;
-  struct profpass_site *site = hold->counted.site;
-  const struct pp_lock_operation *operation = site->binding;
+  struct pp_hold *hold = pp_own.top;
+  const struct pp_lock_operation *operation = hold->site->binding;
   struct pp_attempt attempt = {
-      site,       hold->counted.frame, (pp_lock_call *)operation->genuine, lock, {lock},
+      hold->site, hold->frame, (pp_lock_call *)operation->genuine, lock, {lock},
       found_busy, hold->origin};
-  uncount();
-  const struct pp_cached_site *cached = &pp_own.caches->sites[site->id % PP_CACHED_SITES];
-  if (cached->id == site->id)
-    *cached->calls -= *cached->calls > 0;
+  pop(hold, true);
   return pp_acquire(&attempt);
 }
 
-/* The lock is counted while its cache line is on its way, so little is kept across the call. */
-INLINE long try_counted(const struct pp_cached_site *cached, void *lock, unsigned traits) {
+INLINE long try_counted(struct counters counters, void *lock, unsigned traits) {
   PP_FENCE();
   if (PP_UNLIKELY((traits & PP_MUTEX) && !pp_mutex_is_ordinary(lock)))
     return start_over(lock, false);
-  return PP_LIKELY(pp_try_succeeded(cached->try_call(lock), traits)) ? 0 : start_over(lock, true);
+  if (PP_UNLIKELY(!pp_try_succeeded(counters.try_call(lock), traits)))
+    return start_over(lock, true);
+  count(counters, true);
+  return 0;
 }
 
-INLINE long call_counted(const struct pp_lock_operation *operation, pp_lock_call *callee,
-                         void *lock) {
+INLINE long call_counted(struct counters counters, const struct pp_lock_operation *operation,
+                         pp_lock_call *callee, void *lock) {
   long result = callee(lock, NULL, NULL, NULL);
-  if (!pp_lock_was_taken(operation->result, result))
-    uncount();
+  bool taken = pp_lock_was_taken(operation->result, result);
+  if (!taken)
+    pop(pp_own.top, true);
+  count(counters, taken);
   return result;
 }
 
@@ -104,17 +120,17 @@ INLINE long call_counted(const struct pp_lock_operation *operation, pp_lock_call
 COLD long lock_uncached(CALL, uintptr_t return_address) {
   const struct pp_lock_operation *operation = site->binding;
   bool tries = operation->role == PP_TRIES;
-  struct pp_thread *thread = active_locks(pp_link->active) ? pp_thread_claim() : NULL;
+  struct pp_thread *thread = newest_hold() ? pp_thread_claim() : NULL;
   bool is_cached = thread && (tries || (const void *)callee == operation->genuine) &&
                    pp_cache_use(thread, site, (const void *)callee, lock);
   if (thread)
     pp_thread_release(thread);
-  const struct pp_cached_site *cached =
-      is_cached ? count(site, frame, callee, lock, operation->traits & PP_READER, return_address)
-                : NULL;
-  if (cached)
-    return tries ? call_counted(operation, callee, lock)
-                 : try_counted(cached, lock, operation->traits);
+  struct counters counters =
+      is_cached ? begin(site, frame, callee, lock, operation->traits & PP_READER, return_address)
+                : (struct counters){0};
+  if (counters.calls)
+    return tries ? call_counted(counters, operation, callee, lock)
+                 : try_counted(counters, lock, operation->traits);
   return pp_acquire(&(struct pp_attempt){
       site, frame, callee, lock, {lock}, false, {return_address, *(const uintptr_t *)frame}});
 }
@@ -124,9 +140,8 @@ COLD long lock_uncached(CALL, uintptr_t return_address) {
 
 INLINE long try_first(CALL, unsigned traits) {
   pp_prefetch_to_write(lock);
-  const struct pp_cached_site *cached =
-      count(site, frame, callee, lock, traits & PP_READER, RETURN_ADDRESS);
-  return PP_LIKELY(cached) ? try_counted(cached, lock, traits)
+  struct counters counters = begin(site, frame, callee, lock, traits & PP_READER, RETURN_ADDRESS);
+  return PP_LIKELY(counters.calls) ? try_counted(counters, lock, traits)
                            : lock_uncached(site, frame, callee, lock, RETURN_ADDRESS);
 }
 
@@ -148,8 +163,10 @@ WRAPPER lock_openmp(CALL) {
 
 WRAPPER try_lock(CALL) {
   const struct pp_lock_operation *operation = site->binding;
-  return PP_LIKELY(count(site, frame, callee, lock, operation->traits & PP_READER, RETURN_ADDRESS))
-             ? call_counted(operation, callee, lock)
+  struct counters counters =
+      begin(site, frame, callee, lock, operation->traits & PP_READER, RETURN_ADDRESS);
+  return PP_LIKELY(counters.calls)
+             ? call_counted(counters, operation, callee, lock)
              : lock_uncached(site, frame, callee, lock, RETURN_ADDRESS);
 }
 
@@ -157,8 +174,8 @@ typedef long unlock_call(void *);
 
 /* The clock is read at once, so that a short hold is not made longer by the search for it. */
 INLINE void release_slowly(const void *lock, int owner) {
-  const struct pp_thread_locks *locks = active_locks(pp_link->active);
-  pp_releasing(lock, owner, locks && (pp_hold_flags(locks->top) & PP_HOLD_TIMED) ? pp_now() : 0);
+  const struct pp_hold *hold = newest_hold();
+  pp_releasing(lock, owner, hold && (pp_hold_flags(hold) & PP_HOLD_TIMED) ? pp_now() : 0);
 }
 
 COLD long unlock_slowly(unlock_call *callee, void *lock, bool is_mutex) {
@@ -168,14 +185,11 @@ COLD long unlock_slowly(unlock_call *callee, void *lock, bool is_mutex) {
 
 /* False if there is more to do than to forget the newest hold. */
 INLINE bool release(const void *lock, bool is_mutex) {
-  struct pp_thread_locks *locks = active_locks(pp_link->active);
-  if (PP_UNLIKELY(!locks))
-    return false;
-  struct pp_hold *hold = locks->top;
-  if (PP_UNLIKELY(hold->row->lock != (intptr_t)lock || hold->stamp != pp_latest_look() ||
+  struct pp_hold *hold = newest_hold();
+  if (PP_UNLIKELY(!hold || hold->row.lock != (intptr_t)lock || hold->stamp != pp_latest_look() ||
                   (is_mutex ? pp_mutex_has_sleepers(lock) : pp_contention_has_waiters(lock))))
     return false;
-  pop(locks, hold, !is_mutex);
+  pop(hold, !is_mutex);
   return true;
 }
 

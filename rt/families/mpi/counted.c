@@ -58,7 +58,7 @@ void pp_mpi_pace(struct pp_mpi_shortcut *shortcut, struct pp_node *node, struct 
   follow_mean(thread, shortcut, ticks);
   bool is_short = ticks < thread->long_ticks && (uint64_t)shortcut->mean < thread->long_ticks / 2;
   shortcut->skip = 0;
-  if (is_short && pp_is_over_budget(thread, span.end) && pp_is_observed())
+  if (is_short && pp_must_save(thread, span.end))
     shortcut->skip = (int64_t)pp_pace_skip(thread, &shortcut->pace, node->head.calls, span.end);
   shortcut->left = shortcut->skip;
   shortcut->to_time = shortcut->skip ? COLD_CALLS : PP_MPI_UNPACED_CALLS;

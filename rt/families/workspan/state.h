@@ -114,7 +114,8 @@ struct pp_worker {
   uint64_t since;              /* when the strand began, or else when the last one ended */
   uint64_t generation;         /* the run's, if the short way of ending a strand is right */
   uint64_t token, extra_ticks; /* the thread's, when the strand began */
-  uint64_t off_ticks;          /* the run's, likewise */
+  uint64_t untold_ticks;       /* the thread's, when it was last left out of a strand */
+  uint64_t off_ticks;          /* the run's, when the strand began */
   uint64_t checked_at;         /* when `cpu.ns` was read */
   struct pp_workspan_totals_row *totals;
   struct pp_pool pools[PP_BLOCK_SIZES];

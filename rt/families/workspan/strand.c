@@ -111,17 +111,19 @@ static int64_t leave_out_delays(struct pp_worker *worker, int64_t ticks) {
   return turn.ran + blocked;
 }
 
-/* The strand's time since any reset, and outside pauses. Negative if the clock went back. */
+/* The strand's time since any reset, outside pauses and untold waits. Negative if the clock went back. */
 static int64_t measured_until(const struct pp_worker *worker, uint64_t now) {
   bool was_reset = worker->generation != pp_run.generation &&
                    pp_run.reset_at - worker->since <= now - worker->since;
   int64_t ticks = (int64_t)(now - (was_reset ? pp_run.reset_at : worker->since));
-  int64_t off = (int64_t)(off_ticks(now) - (was_reset ? 0 : worker->off_ticks));
+  int64_t off = (int64_t)(off_ticks(now) - (was_reset ? 0 : worker->off_ticks) +
+                          worker->thread->untold_ticks - worker->untold_ticks);
   return ticks < 0 || off <= 0 ? ticks : ticks > off ? ticks - off : 0;
 }
 
 static int64_t work_until(struct pp_worker *worker, uint64_t now) {
   int64_t ticks = measured_until(worker, now);
+  worker->untold_ticks = worker->thread->untold_ticks;
   if (ticks < 0) {
     pp_lose(PP_LOSS_CLOCK);
     return 0;
@@ -207,7 +209,7 @@ static void leave_out_wait(struct pp_worker *worker, const struct pp_frame *fram
     pp_tally_unfollowed(worker, id, NULL, (int64_t)ticks);
 }
 
-void pp_strand_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks) {
+void pp_strand_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks, uint64_t weight) {
   uint32_t id = frame->node->head.id;
   bool function = is_function(id);
   if (!function && !is_wait(id))
@@ -224,7 +226,7 @@ void pp_strand_slow_call(struct pp_thread *thread, const struct pp_frame *frame,
     if (whole)
       pp_tally_sizes(worker, tally, pp_or_zero(tally->row->work_ns) - before, 1);
   } else {
-    leave_out_wait(worker, frame, ticks);
+    leave_out_wait(worker, frame, weight);
   }
   pp_strand_start(worker, NULL);
 }

@@ -54,7 +54,8 @@ enum pp_node_flag {
   PP_NODE_CONTINUATION = 8, /* has only the time that calls' tail callees take; see tail_calls.c */
   PP_NODE_UNEVEN = 16,      /* sampled though it has long calls, so that looks know better */
   PP_NODE_FOLDED = 32,      /* taken for recursive, and never timed; see contexts.c */
-  PP_NODE_UNPLACED = 64     /* folded, and some of its calls may be their site's outermost */
+  PP_NODE_UNPLACED = 64,    /* folded, and some of its calls may be their site's outermost */
+  PP_NODE_WAITS = 128       /* see slow_calls.c */
 };
 
 /* A calling context: the calls of site `head.id` made by site `caller` under `parent`.
@@ -95,6 +96,7 @@ struct pp_node {
   struct pp_sightings sightings;
   int64_t innermost_ticks;     /* in which looks found no other site open inside it */
   uint64_t seen_call, seen_at; /* the latest call that a look found open, and the first such look */
+  int64_t until_told; /* see slow_calls.c; not for readers */
 };
 
 enum { PP_MEAN_SCALE = 256 };

@@ -3,7 +3,7 @@
 #include <profpass/abi.h>
 #include <stdio.h>
 
-extern struct profpass_link link __asm__("__profpass_link_v3");
+extern struct profpass_link link __asm__("__profpass_link_v4");
 void run(void);
 
 static struct profpass_entry (*enter)(struct profpass_site *, void *);

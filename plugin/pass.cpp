@@ -3,6 +3,7 @@
 // start-up code last.
 #include "plugin/emit/atomics.h"
 #include "plugin/emit/control.h"
+#include "plugin/emit/counts.h"
 #include "plugin/emit/descriptors.h"
 #include "plugin/emit/exits.h"
 #include "plugin/emit/expand.h"
@@ -167,6 +168,20 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
   Notes notes;
 };
 
+// Each function is reduced before it is inlined, and loops lose their counts before they are
+// vectorised.
+struct ReducePass : PassInfoMixin<ReducePass> {
+  static PreservedAnalyses run(Function &function, FunctionAnalysisManager & /*analyses*/) {
+    return preserved(reduceToCounts(function));
+  }
+};
+
+struct GatherPass : PassInfoMixin<GatherPass> {
+  static PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    return preserved(gatherCounts(function, analyses));
+  }
+};
+
 struct LowerPass : PassInfoMixin<LowerPass> {
   explicit LowerPass(bool optimising) : optimising(optimising) {}
   static bool isRequired() { return true; }
@@ -215,6 +230,10 @@ void registerPasses(PassBuilder &builder) {
         builder.registerOptimizerLastEPCallback(
             [notes](ModulePassManager &last, auto...) { last.addPass(FinishPass(notes)); });
       });
+  builder.registerScalarOptimizerLateEPCallback(
+      [](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(ReducePass()); });
+  builder.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(GatherPass()); });
   // Newer LLVMs also pass the phase of LTO.
   builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &passes, OptimizationLevel level, auto...) {

@@ -169,6 +169,10 @@ struct profpass_site {
  * alone is always correct, only slower. Around a body that makes no call, the leave does not
  * check the cursor; and if that body is short, has no loop and cannot crash, the probe only counts.
  *
+ * A function that only a sweeping rule selects, and whose body is a few instructions, is never open.
+ * Its probe only adds to `calls`, whatever `until` is, or else calls link.count. One such probe
+ * stands for all the calls in a stretch of code, or in a loop.
+ *
  * Where the body ends in a call that would have been a tail call, this comes before that call:
  *
  *   if (!token)
@@ -252,6 +256,7 @@ struct profpass_link {
   intptr_t tls_offset;
   struct profpass_entry (*enter)(struct profpass_site *, void *frame);
   void (*leave)(uintptr_t token, uintptr_t outer);
+  void (*count)(struct profpass_site *, void *frame, uint64_t calls);
   void (*call_enter)(struct profpass_site *, struct profpass_call *, void *frame);
   void (*call_leave)(struct profpass_site *, struct profpass_call *, int unwinding);
   /* Credits bytes: received at a RECV site, sent at any other. Ignores a negative count. */

@@ -2,6 +2,7 @@
 #include "plugin/emit/bodies.h"
 
 #include "plugin/emit/placeholders.h"
+#include "plugin/emit/weights.h"
 
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -14,6 +15,8 @@ namespace {
 // that is searched bounds the time to compile.
 constexpr unsigned SHORT_BODY = 32;
 constexpr unsigned SEARCHED_BODY = 2048;
+// A weight. It takes about as long as a sample is uncertain by.
+constexpr int UNTIMED_BODY = 32;
 
 bool isEmptyAssembly(const Instruction &instruction) {
   const auto *call = dyn_cast<CallInst>(&instruction);
@@ -64,6 +67,27 @@ CallInst *leaveAfterShortBody(CallInst &enter) {
       return nullptr;
   }
   return leave;
+}
+
+// A loop is walked until it has used up the weight.
+bool isTooShortToTime(const CallInst &enter) {
+  if (!all_of(enter.users(), [](const User *user) { return isLeave(*cast<Instruction>(user)); }))
+    return false;
+  SmallVector<const Instruction *, 8> starts = {enter.getNextNode()};
+  int weight = 0;
+  while (!starts.empty()) {
+    for (const Instruction *next = starts.pop_back_val(); next && !is_contained(enter.users(), next);
+         next = next->getNextNode()) {
+      weight += weightOf(*next);
+      if (weight > UNTIMED_BODY || isOpaqueCall(*next) || isOpenEnded(*next) ||
+          next->isVolatile() || next->isAtomic())
+        return false;
+      if (next->isTerminator())
+        for (const BasicBlock *successor : successors(next))
+          starts.push_back(&successor->front());
+    }
+  }
+  return true;
 }
 
 bool canCrash(const Instruction &instruction) {

@@ -13,6 +13,10 @@ bool makesNoCall(const CallInst &enter);
 // it.
 CallInst *leaveAfterShortBody(CallInst &enter);
 
+// Whether all the ways from `enter` to its leaves are together too little to time: a few
+// instructions with no call, no loop, and no access that could wait for another thread or a device.
+bool isTooShortToTime(const CallInst &enter);
+
 // Whether a program could crash at this instruction of such a stretch.
 bool canCrash(const Instruction &instruction);
 

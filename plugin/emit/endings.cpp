@@ -65,7 +65,7 @@ bool restHasWholeProbes(const Ending &ending) {
                            return isa<Constant>(ending.resolve(operand));
                          }))
       return false;
-    if (!isLeave(*step))
+    if (isEnter(*step))
       open.insert(step);
   }
   return open.empty();

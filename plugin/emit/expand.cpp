@@ -75,6 +75,23 @@ public:
     probe.eraseFromParent();
   }
 
+  void count(CallInst &probe, bool inlined) {
+    Value *site = probe.getArgOperand(0);
+    Value *calls = probe.getArgOperand(2);
+    Value *id = loadSiteId(builder, site);
+    require(builder.CreateIsNotNull(id), done);
+    if (inlined && isa<Constant>(calls)) {
+      BasicBlock *slow = newBlock("profpass.slow");
+      addCalls(findNode(probe, id, slow).node, calls);
+      builder.CreateBr(done);
+      builder.SetInsertPoint(slow);
+    }
+    callLink(builder, offsetof(profpass_link, count), builder.getVoidTy(),
+             {site, frameAddress(builder), calls});
+    builder.CreateBr(done);
+    probe.eraseFromParent();
+  }
+
   // Gives the off, counted and timed ways each their own copy of a short body without calls. Only
   // the timed way then holds values across calls, so the others save no registers; and nothing in
   // such a body can move the cursor, so a plain store leaves it. If it cannot crash either, no
@@ -230,19 +247,19 @@ private:
   }
 
   // A signal handler that counts the same node must not fall between the load and the store.
-  void incrementCalls(Value *node) {
+  void addCalls(Value *node, Value *more) {
     Value *calls = fieldAddress(builder, word, node, offsetof(profpass_node, calls));
     if (onX86) // which folds these into one instruction
       builder.CreateStore(
-          builder.CreateAdd(builder.CreateLoad(word, calls, true), builder.getInt64(1)), calls,
+          builder.CreateAdd(builder.CreateLoad(word, calls, true), more), calls,
           true);
     else
       callAssembly(builder, StructType::get(word, builder.getInt32Ty()),
-                   "1: ldxr $0, [$2]\n\tadd $0, $0, #1\n\tstxr ${1:w}, $0, [$2]\n\tcbnz ${1:w}, 1b",
-                   "=&r,=&r,r,~{memory}", {calls});
+                   "1: ldxr $0, [$2]\n\tadd $0, $0, $3\n\tstxr ${1:w}, $0, [$2]\n\tcbnz ${1:w}, 1b",
+                   "=&r,=&r,r,rI,~{memory}", {calls, more});
   }
 
-  Counted countCall(CallInst &probe, Value *id, BasicBlock *slow) {
+  Counted findNode(CallInst &probe, Value *id, BasicBlock *slow) {
     Value *holder = loadHolder();
     Value *thread = requireThread(holder, slow);
     Value *outer = loadField(builder, pointer, thread, offsetof(profpass_thread, cursor), true);
@@ -251,11 +268,17 @@ private:
         pointer, builder.CreateInBoundsGEP(pointer, kids, probe.getArgOperand(1)), true);
     Value *nodeId = loadField(builder, id->getType(), node, offsetof(profpass_node, id));
     require(builder.CreateICmpEQ(nodeId, id), slow);
+    return {holder, thread, outer, node};
+  }
+
+  Counted countCall(CallInst &probe, Value *id, BasicBlock *slow) {
+    Counted counted = findNode(probe, id, slow);
+    Value *node = counted.node;
     Value *calls = loadField(builder, word, node, offsetof(profpass_node, calls), true);
     Value *until = loadField(builder, word, node, offsetof(profpass_node, until), true);
     require(builder.CreateICmpULT(calls, until), slow);
-    incrementCalls(node);
-    return {holder, thread, outer, node};
+    addCalls(node, builder.getInt64(1));
+    return counted;
   }
 
   void moveCursor(const Counted &counted) {
@@ -326,6 +349,10 @@ void expandEnter(CallInst &enter, bool inlined) {
 
 void expandLeave(CallInst &leave, bool inlined) {
   Expansion(leave).leave(leave, inlined);
+}
+
+void expandCount(CallInst &count, bool inlined) {
+  Expansion(count).count(count, inlined);
 }
 
 void finishSegmentLoads(Module &module) {

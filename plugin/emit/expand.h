@@ -8,6 +8,7 @@ namespace pp {
 // Without `inlined`, the probe only calls the runtime.
 void expandEnter(CallInst &enter, bool inlined);
 void expandLeave(CallInst &leave, bool inlined);
+void expandCount(CallInst &count, bool inlined);
 void expandScopeLeave(CallInst &leave);
 
 // An inline enter together with its leaves, where makesNoCall holds.

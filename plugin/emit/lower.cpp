@@ -2,6 +2,7 @@
 #include "plugin/emit/lower.h"
 
 #include "plugin/emit/bodies.h"
+#include "plugin/emit/counts.h"
 #include "plugin/emit/descriptors.h"
 #include "plugin/emit/expand.h"
 #include "plugin/emit/placeholders.h"
@@ -9,18 +10,8 @@
 #include "plugin/emit/tails.h"
 #include "plugin/emit/weights.h"
 
-#include "llvm/IR/InstIterator.h"
-
 namespace pp {
 namespace {
-
-SmallVector<CallInst *, 8> callsTo(Function &function, StringRef name) {
-  SmallVector<CallInst *, 8> calls;
-  for (Instruction &instruction : instructions(function))
-    if (isCallTo(instruction, name))
-      calls.push_back(cast<CallInst>(&instruction));
-  return calls;
-}
 
 void lowerFunction(Function &function, bool inlined) {
   gatherAllocas(function);
@@ -44,6 +35,9 @@ void lowerFunction(Function &function, bool inlined) {
     for (CallInst *leave : reverse(leaves))
       expandLeave(*leave, inlined && name == COUNTED_LEAVE);
   }
+  SmallVector<CallInst *, 8> counts = callsTo(function, COUNT);
+  for (CallInst *count : reverse(counts))
+    expandCount(*count, inlined);
   SmallVector<CallInst *, 8> scopes = callsTo(function, SCOPE_LEAVE);
   for (CallInst *leave : reverse(scopes))
     expandScopeLeave(*leave);
@@ -61,8 +55,11 @@ bool lowerProbes(Module &module, bool optimising, FunctionAnalysisManager &analy
   for (Function &function : module)
     if (users.count(&function))
       probed.push_back(&function);
-  for (Function *function : probed)
+  for (Function *function : probed) {
+    if (gatherCounts(*function, analyses))
+      analyses.invalidate(*function, PreservedAnalyses::none());
     noteOwnWeight(*function);
+  }
   if (optimising)
     restoreTailCalls(probed, analyses);
   bool changed = lowerRecords(module, optimising);

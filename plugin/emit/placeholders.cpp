@@ -4,11 +4,22 @@
 #include "plugin/emit/coroutines.h"
 #include "plugin/emit/descriptors.h"
 
+#include "llvm/IR/InstIterator.h"
+
 namespace pp {
 
 bool isCallTo(const Instruction &instruction, StringRef name) {
   const auto *call = dyn_cast<CallInst>(&instruction);
   return call && call->getCalledOperand()->getName() == name;
+}
+
+SmallVector<CallInst *, 8> callsTo(Function &function, StringRef name) {
+  SmallVector<CallInst *, 8> calls;
+  if (function.getParent()->getFunction(name))
+    for (Instruction &instruction : instructions(function))
+      if (isCallTo(instruction, name))
+        calls.push_back(cast<CallInst>(&instruction));
+  return calls;
 }
 
 CallInst *placeholder(Builder &builder, StringRef name, Type *result, ArrayRef<Value *> arguments) {
@@ -22,7 +33,7 @@ CallInst *placeholder(Builder &builder, StringRef name, Type *result, ArrayRef<V
   return builder.CreateCall(callee, arguments);
 }
 
-Value *placeEnter(Instruction *before, Constant *site, int slot) {
+CallInst *placeEnter(Instruction *before, Constant *site, int slot) {
   Builder builder(before);
   Type *result = entryType(before->getContext());
   if (slot == NO_SLOT)
@@ -44,8 +55,12 @@ bool isProbe(const Instruction &instruction) {
   return any_of(PLACEHOLDERS, [&](StringRef name) { return isCallTo(instruction, name); });
 }
 
+bool isEnter(const Instruction &instruction) {
+  return isProbe(instruction) && !instruction.getType()->isVoidTy();
+}
+
 bool isLeave(const Instruction &instruction) {
-  return isProbe(instruction) && instruction.getType()->isVoidTy();
+  return isProbe(instruction) && !isEnter(instruction) && !isCallTo(instruction, COUNT);
 }
 
 std::pair<Value *, Value *> partsOfEntry(Builder &builder, const CallInst &leave, Value *entry) {

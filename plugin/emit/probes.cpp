@@ -6,6 +6,7 @@
 #include "plugin/emit/probes.h"
 
 #include "plugin/emit/coroutines.h"
+#include "plugin/emit/counts.h"
 #include "plugin/emit/descriptors.h"
 #include "plugin/emit/exits.h"
 #include "plugin/emit/placeholders.h"
@@ -35,7 +36,9 @@ public:
     } else {
       SmallVector<Instruction *, 4> exits = exitsOf(function);
       start = gatherAllocas(function); // which may have become an invoke
-      Value *entry = placeEnter(start, descriptor, inlineSlot());
+      CallInst *entry = placeEnter(start, descriptor, inlineSlot());
+      if (site.sweptUp)
+        allowCountAlone(*entry);
       for (Instruction *exit : exits)
         placeLeave(exit, entry, isCounted());
     }

@@ -160,6 +160,7 @@ private:
       return;
     Site site;
     site.body = &function;
+    site.sweptUp = treatment.sweptUp;
     site.kind = treatment.kind;
     site.activity = profpass_activity_of(site.kind);
     site.name = site.function = treatment.name;

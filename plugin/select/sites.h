@@ -18,6 +18,7 @@ struct Site {
   profpass_api api = PROFPASS_API_NONE;
   profpass_shape shape = PROFPASS_SHAPE_TIMED;
   bool silent = false;
+  bool sweptUp = false; // no annotation or rule names it
   unsigned families = 0;
   unsigned slot = 0;
   std::string name;

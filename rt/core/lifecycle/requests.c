@@ -65,7 +65,7 @@ static int64_t begin_region(struct pp_thread *thread, const struct profpass_regi
   struct pp_node *node = pp_context(thread, id);
   struct pp_frame *frame = node ? pp_frame_prepare(thread, node, NULL, 1) : NULL;
   if (!frame) {
-    pp_count_untimed(id, PP_LOSS_LIMIT);
+    pp_count_untimed(id, 1, PP_LOSS_LIMIT);
     return 0;
   }
   node->head.calls++;

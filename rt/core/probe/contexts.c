@@ -79,9 +79,17 @@ bool pp_is_outdated(const struct pp_thread *thread, const struct pp_node *node) 
          is_tangled(thread->live.cursor);
 }
 
+/* Among folded calls no time flows, so each site needs one node, and all of them fit in a cache. */
+static uint32_t caller_of(const struct pp_thread *thread, uint32_t id) {
+  const struct pp_node *cursor = thread->live.cursor;
+  const struct pp_timings *site =
+      cursor->head.flags & PP_NODE_FOLDED ? pp_find_timings(thread, id) : NULL;
+  return site && site->is_tangled ? id : cursor->head.id;
+}
+
 static struct pp_node *find(const struct pp_thread *thread, uint32_t id, bool continuation) {
   const struct pp_node *parent = pp_anchor(thread->live.cursor);
-  uint32_t caller = thread->live.cursor->head.id;
+  uint32_t caller = caller_of(thread, id);
   struct pp_node *node = NULL;
   PP_EACH_CANDIDATE (thread->nodes, hash_key(parent, caller, id), node) {
     if (node->head.id == id && node->parent == parent && node->caller == caller &&
@@ -143,7 +151,7 @@ static struct pp_node *find_or_make(struct pp_thread *thread, uint32_t id, bool 
       flags | (recursive ? PP_NODE_RECURSIVE : 0) | (continuation ? PP_NODE_CONTINUATION : 0);
   node->timings = timings;
   node->parent = parent;
-  node->caller = thread->live.cursor->head.id;
+  node->caller = caller_of(thread, id);
   node->depth = parent->depth + !recursive;
   node->number = thread->last_node->number + 1;
   pp_sampling_start(node);
@@ -168,11 +176,11 @@ struct pp_node *pp_continuation_context(struct pp_thread *thread, uint32_t id) {
   return find_or_make(thread, id, true);
 }
 
-void pp_count_untimed(uint32_t id, enum pp_loss why) {
+void pp_count_untimed(uint32_t id, uint64_t calls, enum pp_loss why) {
   struct pp_live_site *record = pp_site_record(id);
   if (!record)
     return;
-  __atomic_fetch_add(&record->untimed, 1, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&record->untimed, calls, __ATOMIC_RELAXED);
   if (pp_timing())
     pp_lose(why);
 }

@@ -22,5 +22,5 @@ static inline struct pp_node *pp_cached_callee(const struct pp_node *outer, uint
 bool pp_is_outdated(const struct pp_thread *thread, const struct pp_node *node);
 struct pp_node *pp_find_context(const struct pp_thread *thread, uint32_t id);
 struct pp_node *pp_continuation_context(struct pp_thread *thread, uint32_t id);
-/* Counts a call that no table can take. */
-void pp_count_untimed(uint32_t id, enum pp_loss why);
+/* Counts calls that no table can take. */
+void pp_count_untimed(uint32_t id, uint64_t calls, enum pp_loss why);

@@ -40,7 +40,7 @@ struct profpass_entry pp_enter_claimed(struct pp_thread *thread, struct profpass
 
   struct pp_frame *opened = node ? pp_frame_prepare(thread, node, frame, 1) : NULL;
   if (!opened) {
-    pp_count_untimed(id, thread ? PP_LOSS_LIMIT : PP_LOSS_NESTED);
+    pp_count_untimed(id, 1, thread ? PP_LOSS_LIMIT : PP_LOSS_NESTED);
     return (struct profpass_entry){0};
   }
   bool sample = false;
@@ -64,6 +64,20 @@ struct profpass_entry pp_enter_general(struct profpass_site *site, void *frame) 
   if (thread)
     pp_thread_release(thread);
   return entry;
+}
+
+void pp_add_calls_general(struct profpass_site *site, void *frame, uint64_t calls) {
+  if (!calls || !pp_recording() || pp_lock_is_mine())
+    return;
+  struct pp_thread *thread = pp_thread_claim();
+  uint32_t id = pp_site_id(site);
+  struct pp_node *node = thread && id ? context_for(thread, id, frame) : NULL;
+  if (node)
+    pp_count_in(thread, node, site, calls);
+  else if (id)
+    pp_count_untimed(id, calls, thread ? PP_LOSS_LIMIT : PP_LOSS_NESTED);
+  if (thread)
+    pp_thread_release(thread);
 }
 
 /* A counted call is ending, but is not the innermost. It may even be another thread's or another

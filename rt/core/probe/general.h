@@ -18,6 +18,16 @@ static inline struct profpass_entry pp_enter_counted(struct pp_thread *thread, s
   return (struct profpass_entry){(uintptr_t)node, (uintptr_t)outer};
 }
 
+/* Counts calls that were never open, and lets the inline probe find the next. */
+static inline void pp_count_in(struct pp_thread *thread, struct pp_node *node,
+                               const struct profpass_site *site, uint64_t calls) {
+    thread->live.cursor->head.kids[site->slot] = &node->head;
+  node->head.calls += calls;
+  node->batch = calls;
+}
+
+void pp_add_calls_general(struct profpass_site *site, void *frame, uint64_t calls);
+
 struct profpass_entry pp_enter_claimed(struct pp_thread *thread, struct profpass_site *site,
                                        void *frame);
 /* Returns the call's start, or `now` if it was not timed. */

@@ -183,7 +183,7 @@ static void run_slice(struct pp_thread *thread, struct coroutine *coroutine, voi
     frame->weight = 1;
     frame->node->head.calls++;
   } else if (first) {
-    pp_count_untimed(id, PP_LOSS_LIMIT);
+    pp_count_untimed(id, 1, PP_LOSS_LIMIT);
     coroutine->id = 0;
   }
 }
@@ -200,7 +200,7 @@ void pp_slice(struct profpass_site *site, struct profpass_slices *slices, int ev
   struct pp_thread *thread = pp_thread_claim();
   if (!thread) {
     if (first) {
-      pp_count_untimed((uint32_t)coroutine->id, PP_LOSS_NESTED);
+      pp_count_untimed((uint32_t)coroutine->id, 1, PP_LOSS_NESTED);
       coroutine->id = 0;
     }
     return;

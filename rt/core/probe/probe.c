@@ -18,19 +18,10 @@ static inline bool encloses(const struct pp_frame *top, uintptr_t frame, uintptr
           !(node->head.flags & PP_NODE_RECURSIVE));
 }
 
-/* Most often, a counted call that the inline probe's smaller cache did not hold. */
-static __attribute__((noinline)) struct profpass_entry enter_otherwise(struct profpass_site *site,
-                                                                       void *frame,
-                                                                       struct pp_thread *thread,
-                                                                       struct pp_node *node) {
-  if (node->head.id != site->id || node->head.calls >= node->head.until) {
-    pp_thread_release(thread);
-    return pp_enter_general(site, frame);
-  }
-  thread->live.extra_ticks += pp_clock.floor_ticks / 4;
-  struct profpass_entry entry = pp_enter_counted(thread, node, site, frame);
+static __attribute__((noinline)) struct profpass_entry
+enter_otherwise(struct profpass_site *site, void *frame, struct pp_thread *thread) {
   pp_thread_release(thread);
-  return entry;
+  return pp_enter_general(site, frame);
 }
 
 struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
@@ -40,16 +31,24 @@ struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
   thread->busy = PP_HERE;
   PP_FENCE();
 
-  struct pp_frame *top = thread->live.top;
   struct pp_node *outer = thread->live.cursor;
   uint32_t id = site->id;
   struct pp_node *node = pp_cached_callee(outer, id);
-  uintptr_t return_address = *(uintptr_t *)frame;
-  if (PP_UNLIKELY(node->head.id != id || node->head.calls >= node->plain_until ||
-                  top->node != outer || top == thread->last_frame ||
-                  !encloses(top, (uintptr_t)frame, return_address, node))) {
-    return enter_otherwise(site, frame, thread, node);
+  if (PP_UNLIKELY(node->head.id != id))
+    return enter_otherwise(site, frame, thread);
+  /* A counted call that the inline probe's smaller cache did not hold. */
+  if (node->head.calls < node->head.until) {
+    thread->live.extra_ticks += pp_clock.floor_ticks / 4;
+    struct profpass_entry entry = pp_enter_counted(thread, node, site, frame);
+    pp_thread_release(thread);
+    return entry;
   }
+  struct pp_frame *top = thread->live.top;
+  uintptr_t return_address = *(uintptr_t *)frame;
+  if (PP_UNLIKELY(node->head.calls >= node->plain_until || top->node != outer ||
+                  top == thread->last_frame ||
+                  !encloses(top, (uintptr_t)frame, return_address, node)))
+    return enter_otherwise(site, frame, thread);
 
   uint64_t token = thread->token += PP_TOKEN_STEP;
   top++;
@@ -75,6 +74,19 @@ void pp_leave(uintptr_t token, uintptr_t outer) {
   uint64_t now = pp_cycles();
   if (PP_UNLIKELY(!pp_leave_usual(thread, now)))
     return pp_leave_unusual(thread, now);
+}
+
+void pp_add_calls(struct profpass_site *site, void *frame, uint64_t calls) {
+  struct pp_thread *thread = pp_link->active;
+  if (PP_UNLIKELY(!thread || thread->busy || !calls))
+    return pp_add_calls_general(site, frame, calls);
+  struct pp_node *node = pp_cached_callee(thread->live.cursor, site->id);
+  if (PP_UNLIKELY(node->head.id != site->id))
+    return pp_add_calls_general(site, frame, calls);
+  thread->busy = PP_HERE;
+  PP_FENCE();
+  pp_count_in(thread, node, site, calls);
+  pp_thread_release(thread);
 }
 
 /* These two follow most system calls, when each page that they touch is a miss in the TLB. */

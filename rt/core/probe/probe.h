@@ -46,4 +46,6 @@ static inline bool pp_leave_usual(struct pp_thread *thread, uint64_t now) {
 
 void pp_leave_unusual(struct pp_thread *thread, uint64_t now) PP_SHARED(pp_leave_unusual);
 
+/* As `count` and `bytes` in struct profpass_link. */
+void pp_add_calls(struct profpass_site *site, void *frame, uint64_t calls);
 void pp_add_bytes(struct profpass_site *site, int64_t count);

@@ -10,12 +10,19 @@ static uint64_t hash_timings(const void *entry) {
   return pp_hash_word(0, ((const struct pp_timings *)entry)->id);
 }
 
-struct pp_timings *pp_timings_of(struct pp_thread *thread, uint32_t id) {
+struct pp_timings *pp_find_timings(const struct pp_thread *thread, uint32_t id) {
   struct pp_timings *timings = NULL;
   PP_EACH_CANDIDATE (thread->timings, pp_hash_word(0, id), timings) {
     if (timings->id == id)
       return timings;
   }
+  return NULL;
+}
+
+struct pp_timings *pp_timings_of(struct pp_thread *thread, uint32_t id) {
+  struct pp_timings *timings = pp_find_timings(thread, id);
+  if (timings)
+    return timings;
   /* An empty window follows. */
   timings = pp_thread_alloc_lines(thread, sizeof(struct pp_own_timings) + sizeof(struct pp_bins));
   if (!timings)

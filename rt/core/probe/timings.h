@@ -15,6 +15,8 @@ struct pp_own_timings {
   uintptr_t bucket_zero; /* where its counter would be */
 };
 
+struct pp_timings *pp_find_timings(const struct pp_thread *thread, uint32_t id);
+/* Adds them if need be. */
 struct pp_timings *pp_timings_of(struct pp_thread *thread, uint32_t id);
 void pp_timings_add(struct pp_thread *thread, struct pp_timings *timings, uint64_t ticks,
                     uint64_t calls);

@@ -9,7 +9,7 @@ struct context {
   uint32_t id, caller, parent;
   bool recursive, continuation, estimated, timed, used;
   uint32_t flags;
-  int64_t calls, covered, ticks, mean;
+  int64_t calls, batch, covered, ticks, mean;
   struct pp_sightings sightings;
   int64_t innermost_ticks;
   int64_t sampled_ticks;                     /* `ticks` before looks and callers had their say */
@@ -55,6 +55,7 @@ static void copy_contexts(struct walk *walk, struct pp_vector *memory) {
       continue;
     context->covered = pp_live_bound((int64_t)node->covered);
     context->ticks = pp_live_bound(node->ticks);
+    context->batch = pp_live_bound((int64_t)node->batch);
     context->calls = pp_live_bound((int64_t)node->head.calls);
     context->mean = pp_live_bound(node->mean);
     context->estimated = node->head.flags & PP_NODE_ESTIMATED;
@@ -341,7 +342,7 @@ uint64_t pp_live_read_calls(struct pp_live_reader *reader, const struct pp_live_
       struct context *context = &walk.contexts[i];
       context->used |= context->calls || context->timed;
       walk.contexts[context->parent].used |= context->used;
-      calls += (uint64_t)context->calls;
+      calls += (uint64_t)(context->calls / (context->batch > 0 ? context->batch : 1));
     }
     for (size_t i = 1; i < walk.count; i++)
       if (walk.contexts[i].used)

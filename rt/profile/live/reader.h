@@ -47,7 +47,8 @@ int64_t pp_live_instant(const struct pp_live_reader *reader, uint64_t reading);
 /* The ticks from `start`, or from the last reset, to `end`; never negative. */
 int64_t pp_live_since(const struct pp_live_reader *reader, uint64_t start, uint64_t end);
 
-/* Each adds one part of a thread's table to the profile. The first returns the thread's calls. */
+/* Each adds one part of a thread's table to the profile. The first returns how many times a
+ * probe has counted. */
 uint64_t pp_live_read_calls(struct pp_live_reader *reader, const struct pp_live_thread *thread,
                             int64_t lifetime);
 void pp_live_read_timings(struct pp_live_reader *reader, const struct pp_live_thread *thread);

@@ -1,6 +1,7 @@
 /* Starts and stops the observer, and sets its pace. */
 #include "rt/core/observer/observer.h"
 
+#include "rt/base/hash.h"
 #include "rt/base/random.h"
 #include "rt/base/value.h"
 #include "rt/core/files/reserved.h"
@@ -71,6 +72,23 @@ static int64_t period_after_sleep(int64_t ns) {
   return fast_ns > slow_ns ? fast_ns : slow_ns;
 }
 
+/* A look stalls a rank that has no core to spare, and all that wait for it. So the ranks of a job
+ * look at the same moments, and wait once. Those are one in each period of the time of day, drawn by
+ * a hash of it. A longer period takes one of the two moments in its halves. */
+static int64_t common_moment(int64_t after_ns, int64_t period_ns) {
+  enum { SHORTEST_BITS = 20 };
+  int64_t offset_ns = pp_unix_ns() - (int64_t)pp_monotonic_ns();
+  unsigned longest_bits = 63 - (unsigned)__builtin_clzll((uint64_t)(period_ns + period_ns / 2));
+  for (uint64_t period = (uint64_t)(after_ns + offset_ns) >> longest_bits;; period++) {
+    uint64_t at = period << longest_bits;
+    for (unsigned bits = longest_bits; bits > SHORTEST_BITS; bits--)
+      at |= pp_hash_word(pp_hash_word(0, at), bits) & 1ULL << (bits - 1);
+    at |= pp_hash_word(pp_hash_word(0, at), 0) % (1 << SHORTEST_BITS);
+    if ((int64_t)at - offset_ns > after_ns)
+      return (int64_t)at - offset_ns;
+  }
+}
+
 /* The period follows slow averages, so it does not depend on the place that was last seen; and it
  * is drawn at random, so it cannot keep step with the program. */
 static void set_pace(const struct pp_look *look, int64_t cost_ns) {
@@ -94,7 +112,9 @@ static void set_pace(const struct pp_look *look, int64_t cost_ns) {
   observer->takes_extra = look->wants_another && !observer->takes_extra;
   ns = observer->idles ? idle_ns : observer->takes_extra ? EXTRA_PERIOD_NS : ns;
   observer->due_ns =
-      observer->last_ns + ns / 2 + (int64_t)pp_random_below(&observer->random, (uint64_t)ns);
+      pp_process->ranks > 1 && !observer->idles && !observer->takes_extra
+          ? common_moment(observer->last_ns + ns / 4, ns)
+          : observer->last_ns + ns / 2 + (int64_t)pp_random_below(&observer->random, (uint64_t)ns);
 }
 
 static bool prepare_table(void) {

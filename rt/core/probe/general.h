@@ -4,18 +4,23 @@
 #include "rt/base/attributes.h"
 #include "rt/core/store/thread.h"
 
-/* Opens a call that is only counted, as the inline probe does, and lets that probe find the next.
- */
-static inline struct profpass_entry pp_enter_counted(struct pp_thread *thread, struct pp_node *node,
-                                                     const struct profpass_site *site,
-                                                     void *frame) {
+/* Opens a call that is only counted, as the inline probe does. */
+static inline struct profpass_entry pp_open_counted(struct pp_thread *thread, struct pp_node *node,
+                                                    void *frame) {
   struct pp_node *outer = thread->live.cursor;
-  outer->head.kids[site->slot] = &node->head;
   node->head.calls++;
   node->head.frame = (uintptr_t)frame;
   PP_FENCE();
   thread->live.cursor = node;
   return (struct profpass_entry){(uintptr_t)node, (uintptr_t)outer};
+}
+
+/* The same, and lets that probe find the next. */
+static inline struct profpass_entry pp_enter_counted(struct pp_thread *thread, struct pp_node *node,
+                                                     const struct profpass_site *site,
+                                                     void *frame) {
+  thread->live.cursor->head.kids[site->slot] = &node->head;
+  return pp_open_counted(thread, node, frame);
 }
 
 /* Counts calls that were never open, and lets the inline probe find the next. */

@@ -52,6 +52,7 @@ void pp_mpi_pace(struct pp_mpi_shortcut *shortcut, struct pp_node *node, struct 
   uint64_t ticks = span.end - span.start;
   if (shortcut->skip) {
     pp_add_durations(thread, node, ticks, (uint64_t)shortcut->skip);
+    pp_spend_unseen(thread, (uint64_t)shortcut->skip * pp_mpi_wrapper_ticks());
     add_missed(shortcut, node);
     take_back_excess(thread->family[PROFPASS_FAMILY_MPI], shortcut, node, span.end);
   }

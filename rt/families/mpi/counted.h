@@ -7,6 +7,11 @@
 
 #include "rt/families/mpi/shortcuts.h"
 
+/* What a wrapper adds to a call, besides the core's probes. */
+static inline uint64_t pp_mpi_wrapper_ticks(void) {
+  return pp_clock.floor_ticks / 2;
+}
+
 /* After a timed call that took the shortcut: decides how many of the next are only counted. */
 void pp_mpi_pace(struct pp_mpi_shortcut *shortcut, struct pp_node *node, struct span span);
 /* After a counted call that a look found open. Returns its span, as far as that is known. */

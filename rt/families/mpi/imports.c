@@ -11,6 +11,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 
 /* Fortran's bindings call the PMPI_ names, which another tool may tell from the MPI_ ones. */
 #define STAND_INS(prefix)                                                                          \
@@ -117,6 +118,13 @@ enum {
 };
 static struct pp_import waits[2 * ROWS + 2];
 static uint64_t watched_loads;
+
+const struct pp_import *pp_mpi_stand_in(const char *name) {
+  for (const struct pp_import *import = waits; import->name; import++)
+    if (strcmp(import->name, name) == 0)
+      return import;
+  return NULL;
+}
 
 void pp_mpi_watch_new_modules(void) {
   int saved = errno;

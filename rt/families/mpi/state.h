@@ -4,6 +4,7 @@
 #include "rt/base/hash.h"
 #include "rt/core/probe/budget.h"
 #include "rt/families/mpi/call.h"
+#include "rt/os/imports.h"
 #include "rt/os/scheduler.h"
 
 enum { PP_MPI_SCRATCH = 12 }; /* words, for a hook */
@@ -79,7 +80,7 @@ struct pp_mpi_shortcut {
   /* See counted.h. Of `skip` calls to count, `left` are yet to come; then `to_time` and a sample.
    */
   int64_t left, skip, to_time, mean;
-  const struct pp_thread *thread;
+  struct pp_thread *thread;
   struct pp_node *cursor, *node;
   struct pp_pace pace;
 };
@@ -164,6 +165,8 @@ const void *pp_mpi_wrapper(const char *name, enum pp_mpi_dialect dialect);
 /* imports.c. The first is only for constructors. */
 void pp_mpi_watch_imports(void);
 void pp_mpi_watch_new_modules(void);
+/* What stands in for a call that can wait; or null. */
+const struct pp_import *pp_mpi_stand_in(const char *name);
 
 /* handles.c. A world rank is negative where there is none, or it is not known. */
 bool pp_mpi_handles_start(void);

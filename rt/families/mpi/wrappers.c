@@ -46,15 +46,22 @@ INLINE struct pp_mpi_thread *own_state(void) {
   return PP_LIKELY(thread && !thread->busy) ? thread->family[PROFPASS_FAMILY_MPI] : NULL;
 }
 
+INLINE bool is_counted(const struct pp_mpi_shortcut *shortcut, const struct profpass_site *site,
+                       int count) {
+  return shortcut->left > 0 && shortcut->site == site->id && shortcut->count == count &&
+         shortcut->cursor == shortcut->thread->live.cursor;
+}
+
+INLINE struct open_call enter_counted(struct pp_mpi_shortcut *shortcut, void *frame) {
+  shortcut->left--;
+  return (struct open_call){pp_open_counted(shortcut->thread, shortcut->node, frame), shortcut};
+}
+
 /* `shortcut` is the one that the call will take if it is like the last, or null. */
 INLINE struct open_call enter_by(struct pp_mpi_shortcut *shortcut, struct profpass_site *site,
                                  void *frame, int count) {
-  struct pp_thread *thread = pp_link->active;
-  if (!shortcut || shortcut->left <= 0 || shortcut->site != site->id || shortcut->count != count ||
-      shortcut->cursor != thread->live.cursor)
-    return (struct open_call){pp_enter(site, frame), NULL};
-  shortcut->left--;
-  return (struct open_call){pp_enter_counted(thread, shortcut->node, site, frame), shortcut};
+  return shortcut && is_counted(shortcut, site, count) ? enter_counted(shortcut, frame)
+                                                       : (struct open_call){pp_enter(site, frame), NULL};
 }
 
 INLINE struct pp_mpi_thread *leave_counted(struct open_call call, struct span *span) {
@@ -102,8 +109,8 @@ INLINE struct pp_mpi_shortcut *fits(struct pp_mpi_shortcut *shortcut,
 }
 
 INLINE struct pp_mpi_shortcut *take_shortcut(struct pp_mpi_thread *self,
-                                             const struct profpass_site *site, struct span span) {
-  return self ? fits(shortcut_of(self, site->id), site, span) : NULL;
+                                             const struct profpass_site *site, struct open_call call, struct span span) {
+  return self ? fits(call.counted ? call.counted : shortcut_of(self, site->id), site, span) : NULL;
 }
 
 /* With two comparisons, the compiler would store count and peer and load them as one word. Such a
@@ -122,10 +129,9 @@ INLINE void add_time(struct pp_mpi_shortcut *shortcut, struct open_call call, st
   shortcut->times->total_ns += ticks;
   shortcut->share->total_ns += ticks;
   shortcut->share->weight += 1 + (int64_t)((uint64_t)shortcut->bytes / PP_MPI_BYTES_PER_WEIGHT);
-  /* Counted or timed, a wrapper adds about a fifth of two clock readings. */
-  pp_spend_unseen(pp_link->table, pp_clock.floor_ticks / 5);
   if (call.counted)
     return;
+  pp_spend_unseen(pp_link->table, pp_mpi_wrapper_ticks());
   if (ticks < shortcut->times->min_ns)
     shortcut->times->min_ns = ticks;
   if (PP_UNLIKELY(--shortcut->to_time < 0) && (call.entry.token & PP_TOKEN_TIMED))
@@ -173,7 +179,7 @@ INLINE int end_send(struct profpass_site *site, struct open_call call, int error
                     struct arguments arguments, bool fortran) {
   struct span span;
   struct pp_mpi_thread *self = leave(call, &span);
-  struct pp_mpi_shortcut *shortcut = take_shortcut(self, site, span);
+  struct pp_mpi_shortcut *shortcut = take_shortcut(self, site, call, span);
   if (PP_UNLIKELY(error || !is_repeat(shortcut, arguments)))
     return record_in_full(site, arguments, call, span, error);
   struct pp_mpi_send send = shortcut->request.send;
@@ -194,7 +200,7 @@ INLINE int end_receive(struct profpass_site *site, struct open_call call, int er
                        struct arguments arguments) {
   struct span span;
   struct pp_mpi_thread *self = leave(call, &span);
-  struct pp_mpi_shortcut *shortcut = take_shortcut(self, site, span);
+  struct pp_mpi_shortcut *shortcut = take_shortcut(self, site, call, span);
   if (PP_UNLIKELY(error || !shortcut || arguments.peer == pp_mpi.abi.proc_null ||
                   shortcut->count_word != count_word(arguments.last)))
     return record_in_full(site, arguments, call, span, error);
@@ -206,7 +212,7 @@ INLINE int end_irecv(struct profpass_site *site, struct open_call call, int erro
                      struct arguments arguments, bool fortran) {
   struct span span;
   struct pp_mpi_thread *self = leave(call, &span);
-  struct pp_mpi_shortcut *shortcut = take_shortcut(self, site, span);
+  struct pp_mpi_shortcut *shortcut = take_shortcut(self, site, call, span);
   if (PP_UNLIKELY(error || !is_repeat(shortcut, arguments)))
     return record_in_full(site, arguments, call, span, error);
   add_time(shortcut, call, span);
@@ -255,23 +261,48 @@ typedef int transfer_function(void *data, int count, pp_handle type, int peer, i
                               pp_handle comm, void *last);
 
 #define C_WRAPPER(name, function, ...)                                                             \
-  static int name(struct profpass_site *site, void *frame, function *real, void *data, int count,  \
+  int name(struct profpass_site *site, void *frame, function *real, void *data, int count,  \
                   pp_handle type, int peer, int tag, pp_handle comm, ##__VA_ARGS__)
 
-C_WRAPPER(wrap_send, send_function) {
+/* A call that has a site need not go through the stand-in for those that have none. */
+static const struct pp_import *send_import, *receive_import, *wait_import;
+
+INLINE void *past(const struct pp_import *import, void *function) {
+  return import && function == import->own ? *import->real : function;
+}
+
+/* Null unless the call is to be only counted. It then takes a copy of the wrapper in which the
+ * compiler knows that, as every instruction there adds to the latency. */
+INLINE struct pp_mpi_thread *counts_only(const struct profpass_site *site, int count) {
+  struct pp_mpi_thread *self = own_state();
+  return self && is_counted(shortcut_of(self, site->id), site, count) ? self : NULL;
+}
+
+static __attribute__((noinline)) C_WRAPPER(send_otherwise, send_function) {
   struct open_call call = enter(site, frame, count);
   await(site, PP_ABSENT, peer, comm, false);
   int error = real(data, count, type, peer, tag, comm);
   return end_send(site, call, error, (struct arguments){count, peer, type, comm, NULL}, false);
 }
 
-C_WRAPPER(wrap_isend, transfer_function, void *request) {
+static C_WRAPPER(wrap_send, send_function) {
+  real = past(send_import, real);
+  struct pp_mpi_thread *self = counts_only(site, count);
+  if (PP_UNLIKELY(!self))
+    return send_otherwise(site, frame, real, data, count, type, peer, tag, comm);
+  pp_mpi_await(self, site->id, PP_ABSENT, peer, comm, false);
+  struct open_call call = enter_counted(shortcut_of(self, site->id), frame);
+  int error = real(data, count, type, peer, tag, comm);
+  return end_send(site, call, error, (struct arguments){count, peer, type, comm, NULL}, false);
+}
+
+static C_WRAPPER(wrap_isend, transfer_function, void *request) {
   struct open_call call = enter(site, frame, count);
   int error = real(data, count, type, peer, tag, comm, request);
   return end_send(site, call, error, (struct arguments){count, peer, type, comm, request}, false);
 }
 
-C_WRAPPER(wrap_receive, transfer_function, void *status) {
+static __attribute__((noinline)) C_WRAPPER(receive_otherwise, transfer_function, void *status) {
   int64_t own_status[PP_MPI_STATUS_WORDS] = {0};
   join(site);
   status = status_for(status, own_status, false);
@@ -281,7 +312,20 @@ C_WRAPPER(wrap_receive, transfer_function, void *status) {
   return end_receive(site, call, error, (struct arguments){count, peer, type, comm, status});
 }
 
-C_WRAPPER(wrap_irecv, transfer_function, void *request) {
+static C_WRAPPER(wrap_receive, transfer_function, void *status) {
+  real = past(receive_import, real);
+  struct pp_mpi_thread *self = counts_only(site, count);
+  if (PP_UNLIKELY(!self))
+    return receive_otherwise(site, frame, real, data, count, type, peer, tag, comm, status);
+  int64_t own_status[PP_MPI_STATUS_WORDS] = {0};
+  status = status_for(status, own_status, false);
+  pp_mpi_await(self, site->id, peer, PP_ABSENT, comm, false);
+  struct open_call call = enter_counted(shortcut_of(self, site->id), frame);
+  int error = real(data, count, type, peer, tag, comm, status);
+  return end_receive(site, call, error, (struct arguments){count, peer, type, comm, status});
+}
+
+static C_WRAPPER(wrap_irecv, transfer_function, void *request) {
   struct open_call call = enter(site, frame, count);
   int error = real(data, count, type, peer, tag, comm, request);
   return end_irecv(site, call, error, (struct arguments){count, peer, type, comm, request}, false);
@@ -294,6 +338,7 @@ static int wrap_wait(struct profpass_site *site, void *frame, int (*real)(void *
   struct awaited awaited;
   begin_wait(&awaited, request, status_for(status, own_status, false), false);
   struct open_call call = enter_wait(site, frame, &awaited);
+  real = past(wait_import, real);
   return end_wait(site, call, real(request, awaited.status), &awaited);
 }
 
@@ -366,6 +411,9 @@ const void *pp_mpi_wrapper(const char *name, enum pp_mpi_dialect dialect) {
                   {"MPI_Recv", (const void *)wrap_receive, (const void *)wrap_fortran_receive},
                   {"MPI_Irecv", (const void *)wrap_irecv, (const void *)wrap_fortran_irecv},
                   {"MPI_Wait", (const void *)wrap_wait, (const void *)wrap_fortran_wait}};
+  send_import = pp_mpi_stand_in("MPI_Send");
+  receive_import = pp_mpi_stand_in("MPI_Recv");
+  wait_import = pp_mpi_stand_in("MPI_Wait");
   const struct wrapper *wrapper = PP_LOOK_UP(wrappers, name);
   return !wrapper ? NULL : dialect == PP_MPI_C ? wrapper->c : wrapper->fortran;
 }

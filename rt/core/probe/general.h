@@ -15,11 +15,14 @@ static inline struct profpass_entry pp_open_counted(struct pp_thread *thread, st
   return (struct profpass_entry){(uintptr_t)node, (uintptr_t)outer};
 }
 
-/* The same, and lets that probe find the next. */
+/* The same, and lets that probe find the next. Folded calls come in any order: if they took turns
+ * in a slot, no branch predictor could tell which will be found there. */
 static inline struct profpass_entry pp_enter_counted(struct pp_thread *thread, struct pp_node *node,
                                                      const struct profpass_site *site,
                                                      void *frame) {
-  thread->live.cursor->head.kids[site->slot] = &node->head;
+  struct profpass_node **slot = &thread->live.cursor->head.kids[site->slot];
+  if (!(node->head.flags & (*slot)->flags & PP_NODE_FOLDED) || node->head.id > (*slot)->id)
+    *slot = &node->head;
   return pp_open_counted(thread, node, frame);
 }
 

@@ -145,6 +145,7 @@ void borrowLocations(const CompilerInstance &compiler) {
   if (!CLANG_COPIES_OPTIONS && options.getDebugInfo() == Level::NoDebugInfo &&
       !language.CUDAIsDevice && !isForOpenMPDevice(language) && !language.SYCLIsDevice) {
     options.setDebugInfo(Level::LocTrackingOnly);
+    options.DebugColumnInfo = false; // so that a line's instructions share one location
     frontendNotes().borrowedLocations = true;
   }
 }

@@ -1,8 +1,7 @@
-/* Times, by looks, what threads do not time themselves: calls that were only counted, and the
- * runtime's own work. The observer writes only fields that are set aside for it. */
+/* Times, by looks, the calls that were only counted. The observer writes only fields that are set
+ * aside for it. */
 #include "rt/core/observer/calls.h"
 
-#include "rt/core/observer/times.h"
 #include "rt/core/probe/budget.h"
 #include "rt/os/clock.h"
 
@@ -19,20 +18,6 @@ static void sight(struct pp_node *node, int64_t ticks, bool after_gap) {
   PP_PUBLISH(node->seen_call, calls);
 }
 
-/* The thread's own reckoning knows nothing of cache misses and page faults. */
-static void measure_cost(struct pp_watch *watch, struct pp_watched *thread,
-                         const struct pp_look *look) {
-  int64_t ticks = (int64_t)pp_ns_to_ticks((uint64_t)thread->used_ns);
-  int64_t reckoned = (int64_t)(pp_spent_ticks(thread->table) - thread->table->unseen_ticks);
-  if (reckoned > thread->reckoned_ticks)
-    thread->cost.ticks += reckoned - thread->reckoned_ticks;
-  thread->reckoned_ticks = reckoned;
-  if (!thread->in_runtime || !pp_is_fair(thread, look))
-    return;
-  pp_sightings_add(&thread->cost.sightings, ticks, ticks);
-  watch->table->live.extra_ticks += (uint64_t)pp_catch_up(&thread->cost);
-}
-
 void pp_look_at_calls(struct pp_watch *watch, struct pp_watched *thread,
                       const struct pp_look *look) {
   struct pp_thread *table = thread->table;
@@ -40,7 +25,6 @@ void pp_look_at_calls(struct pp_watch *watch, struct pp_watched *thread,
     return;
   int64_t ticks = (int64_t)pp_ns_to_ticks((uint64_t)look->elapsed_ns);
   table->away_ticks += pp_ns_to_ticks((uint64_t)(look->elapsed_ns - thread->used_ns));
-  measure_cost(watch, thread, look);
   if (!thread->cursor || !thread->cursor->parent)
     return;
   thread->cursor->innermost_ticks += look->after_gap && thread->used_ns ? 0 : ticks;

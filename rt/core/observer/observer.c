@@ -152,7 +152,7 @@ static bool take_look(void) {
   struct pp_look look = {.elapsed_ns = now_ns - observer->last_ns,
                          .own_ns = observer->last_cost_ns,
                          .after_gap = after_gap,
-                         .late = waited_for_cpu()};
+                         .late = waited_for_cpu(), .stalled = 1};
   observer->last_ns = look.at_ns = now_ns;
   if (!prepare_table())
     return false;
@@ -170,8 +170,9 @@ static bool take_look(void) {
   int64_t cost_ns =
       observer->earlier_cpu_ns + pp_cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) - observer->cpu_ns;
   observer->cpu_ns += observer->last_cost_ns = cost_ns;
-  observer->watch.table->live.extra_ticks += pp_ns_to_ticks((uint64_t)cost_ns);
   observer->watch.table->live.cpu_ns += cost_ns;
+  cost_ns *= look.stalled;
+  observer->watch.table->live.extra_ticks += pp_ns_to_ticks((uint64_t)cost_ns);
   set_pace(&look, cost_ns);
   if (do_chore)
     pp_lower(&observer->due_ns, do_chore(now_ns));

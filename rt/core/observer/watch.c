@@ -5,6 +5,7 @@
 #include "rt/base/value.h"
 #include "rt/core/observer/blame.h"
 #include "rt/core/observer/calls.h"
+#include "rt/core/observer/cost.h"
 #include "rt/core/observer/places.h"
 #include "rt/core/observer/roles.h"
 #include "rt/core/observer/times.h"
@@ -202,6 +203,7 @@ void pp_look_at_threads(struct pp_watch *watch, struct pp_look *look) {
   watch->looks++;
   pp_assign_roles(watch);
   pp_blame(watch, look->elapsed_ns - earlier_ns, look->at_ns);
+  pp_measure_cost(watch, look);
 }
 
 void pp_forget_descriptors(struct pp_watch *watch) {

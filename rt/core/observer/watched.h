@@ -76,7 +76,7 @@ struct pp_watched {
   int64_t unplaced_cpu_ns, unplaced_queued_ns;
   uint32_t last_place, last_site; /* where it was last seen ready */
 
-  /* calls.c */
+  /* cost.c */
   struct pp_running_estimate cost;
   int64_t reckoned_ticks;
 };
@@ -128,6 +128,7 @@ struct pp_look {
   /* What it found. */
   bool wants_another; /* soon, as some thread is due a fair sample */
   int64_t cpu_ns;     /* that the threads used meanwhile */
+  int64_t stalled;    /* the cores that wait for it: those of an OpenMP team that leaves it none */
   int64_t alive_tid;  /* any of the program's threads; 0 if all have ended */
 };
 

@@ -32,7 +32,7 @@ struct counters {
   pp_unary_call *try_call;
 };
 
-/* Notes the hold while the lock's cache line is on its way. The counters are most likely out of the
+/* Notes the hold. The counters are most likely out of the
  * cache too, and are left until after the atomic instruction, which would wait for them. */
 INLINE struct counters begin(CALL, bool shared, uintptr_t return_address) {
   struct pp_hold *hold = pp_own.top;
@@ -139,7 +139,6 @@ COLD long lock_uncached(CALL, uintptr_t return_address) {
 #define WRAPPER static __attribute__((noinline, aligned(64))) long
 
 INLINE long try_first(CALL, unsigned traits) {
-  pp_prefetch_to_write(lock);
   struct counters counters = begin(site, frame, callee, lock, traits & PP_READER, RETURN_ADDRESS);
   return PP_LIKELY(counters.calls) ? try_counted(counters, lock, traits)
                            : lock_uncached(site, frame, callee, lock, RETURN_ADDRESS);

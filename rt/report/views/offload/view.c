@@ -17,21 +17,18 @@ enum {
   LEAST_SHARE = 50
 };
 
-/* The sums over all lines, or null if there are none. */
-static const line_row *totals(const struct pp_report *report) {
+struct facts {
+  line_row sums; /* over all lines */
+  int64_t unseen_ns;
+};
+
+/* Null if there are no offloads. */
+static const struct facts *facts_of(const struct pp_report *report) {
   return report->state[PP_VIEW_offload].data;
 }
 
-static void prepare(struct pp_report *report) {
-  const line_row *first = PP_AT(report->profile, offload_lines, 0);
-  line_row *sums = first ? pp_vector_grow(&report->state[PP_VIEW_offload], sizeof *sums) : NULL;
-  report->out.failed |= first && !sums;
-  if (!sums)
-    return;
-  *sums = *first;
-  PP_EACH_ROW (report->profile, offload_lines, line)
-    if (line != first)
-      pp_schema_combine(&pp_schemas[PP_TABLE_offload_lines], &sums->site, &line->site);
+static const line_row *totals(const struct pp_report *report) {
+  return facts_of(report) ? &facts_of(report)->sums : NULL;
 }
 
 static int64_t sum(int64_t a, int64_t b) {
@@ -82,9 +79,9 @@ static bool matters(const struct pp_report *report, int64_t ns) {
 
 /* How much longer the host waited than the work that was seen can explain, if that matters. The
  * device was then busy with more, such as a library's kernels. */
-static int64_t unseen_ns(const struct pp_report *report) {
+static int64_t find_unseen_ns(const struct pp_report *report, const line_row *sums) {
   enum { CALL_NS = 50000 };
-  int64_t ns = -pp_or_zero(device_ns(totals(report)));
+  int64_t ns = -pp_or_zero(device_ns(sums));
   PP_EACH_ROW (report->profile, offload_waits, wait)
     if (!pp_has(wait->awaited))
       pp_add(&ns, sum(wait->wait_ns, -pp_share(wait->offloads, CALL_NS, 1)));
@@ -93,6 +90,20 @@ static int64_t unseen_ns(const struct pp_report *report) {
       pp_add(&ns, sum(sum(line->wait_ns, sum(line->send_ns, line->receive_ns)),
                       pp_has(line->compute_ns) ? 0 : -pp_share(line->calls, CALL_NS, 1)));
   return ns > 0 && matters(report, ns) ? ns : PP_ABSENT;
+}
+
+static void prepare(struct pp_report *report) {
+  const line_row *first = PP_AT(report->profile, offload_lines, 0);
+  struct facts *facts =
+      first ? pp_vector_grow(&report->state[PP_VIEW_offload], sizeof *facts) : NULL;
+  report->out.failed |= first && !facts;
+  if (!facts)
+    return;
+  facts->sums = *first;
+  PP_EACH_ROW (report->profile, offload_lines, line)
+    if (line != first)
+      pp_schema_combine(&pp_schemas[PP_TABLE_offload_lines], &facts->sums.site, &line->site);
+  facts->unseen_ns = find_unseen_ns(report, &facts->sums);
 }
 
 static int64_t part_of(int64_t ns, int64_t part, int64_t whole) {
@@ -156,7 +167,7 @@ static bool may_have_worked_unseen(const struct pp_report *report) {
     if (line->launch_ns > 0 && line->untimed > 1 && line->untimed > line->calls / FEW &&
         strcmp(pp_string(report, line->backend), "OpenMP") != 0)
       return true;
-  return pp_has(unseen_ns(report));
+  return pp_has(facts_of(report)->unseen_ns);
 }
 
 /* A host that waits for a busy device has no fault, nor one that works beside it. They lose time by
@@ -235,7 +246,7 @@ static void show_device(struct pp_report *report, const struct pp_offload_device
     pp_print(&text, " of rank %s", pp_count(device->rank));
   if (pp_has(device->name))
     pp_print(&text, " (%.*s)", 32, pp_string(report, device->name));
-  if (pp_has(busy) && pp_has(unseen_ns(report)))
+  if (pp_has(busy) && pp_has(facts_of(report)->unseen_ns))
     pp_print(&text, ": %s of work seen", pp_time_about(busy, device->estimated > 0));
   else if (pp_has(busy))
     pp_print(&text, ": busy %s, %s of the run | overlap %s",
@@ -391,10 +402,10 @@ static void show_notes(struct pp_report *report, const line_row *sums) {
     pp_print_line(report,
                   "Kernels and bytes leave out %s offload%s whose contents could not be seen.",
                   pp_count(sums->uncounted), pp_plural(sums->uncounted));
-  if (pp_has(unseen_ns(report)))
+  if (pp_has(facts_of(report)->unseen_ns))
     pp_print_line(report,
                   "The host waited %s or more for work that was not seen, such as a library's.",
-                  pp_time(unseen_ns(report)));
+                  pp_time(facts_of(report)->unseen_ns));
   if (sums->estimated > 0)
     pp_print_line(report,
                   "~ device times run from an event before the work to one after it: an upper "

@@ -32,6 +32,10 @@ struct pp_hook {
   const void *data;
 };
 
+/* Runs within that time, just before the callee and just after it returns: for calls of a family's
+ * own that may have to wait in the callee's place. */
+typedef void pp_inner_hook(const struct pp_hooked_call *call, bool before);
+
 /* Every member may be null. */
 struct pp_family {
   /* Once, when loaded, normally from a constructor: the loader and pp_setting are safe here. */
@@ -39,6 +43,8 @@ struct pp_family {
   /* Offers a site that names this family, from its module's constructor. For a HOOK, fill `hook`
    * and return true. For a WRAP, set site->wrapper, and site->binding if it is of use. */
   bool (*bind)(struct profpass_site *site, struct pp_hook *hook);
+  /* The one that goes with a hook that `bind` gave, or null. A site has at most one. */
+  pp_inner_hook *(*inner_hook)(const struct pp_hook *hook);
   /* A profpass.h request with op = PP_REQUEST_BLOCK * (enum profpass_family + 1) + `op`. */
   int64_t (*request)(int op, const void *data, int64_t value);
   unsigned scratch_words;

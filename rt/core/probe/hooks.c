@@ -16,6 +16,8 @@
 struct binding {
   struct pp_hook hooks[PROFPASS_FAMILY_COUNT];
   uint64_t families; /* a bit for each that has hooks */
+  pp_inner_hook *inner;
+  uint64_t inner_family;
 };
 
 struct __attribute__((may_alias)) call_state {
@@ -47,8 +49,13 @@ void pp_bind_site(struct profpass_site *site) {
   struct binding binding = {0};
   for (unsigned i = 0; i < PROFPASS_FAMILY_COUNT; i++)
     if ((site->families >> i & 1) && pp_families[i] && pp_families[i]->bind &&
-        pp_families[i]->bind(site, &binding.hooks[i]))
+        pp_families[i]->bind(site, &binding.hooks[i])) {
       binding.families |= 1U << i;
+      if (pp_families[i]->inner_hook) {
+        binding.inner = pp_families[i]->inner_hook(&binding.hooks[i]);
+        binding.inner_family = i;
+      }
+    }
   if (binding.families && site->shape == PROFPASS_SHAPE_HOOK)
     site->binding = intern(&binding);
 }
@@ -73,6 +80,27 @@ static void run_hooks(struct pp_hooked_call *hooked, bool before) {
   errno = saved;
 }
 
+static bool has_inner_hook(const struct profpass_site *site) {
+  return site->binding && ((const struct binding *)site->binding)->inner;
+}
+
+static __attribute__((noinline)) void run_inner_hook(struct profpass_site *site,
+                                                     struct profpass_call *call, bool before) {
+  const struct binding *binding = site->binding;
+  struct call_state *state = (struct call_state *)call->scratch;
+  struct pp_hooked_call hooked = {.site = site,
+                                  .call = call,
+                                  .data = binding->hooks[binding->inner_family].data,
+                                  .scratch = state->scratch + pp_scratch_start[binding->inner_family],
+                                  .thread = pp_thread_claim(),
+                                  .id = (uint32_t)state->id};
+  int saved = errno;
+  binding->inner(&hooked, before);
+  errno = saved;
+  if (hooked.thread)
+    pp_thread_release(hooked.thread);
+}
+
 void pp_call_enter(struct profpass_site *site, struct profpass_call *call, void *frame) {
   struct call_state *state = (struct call_state *)call->scratch;
   struct pp_thread *thread = pp_thread_claim();
@@ -85,10 +113,14 @@ void pp_call_enter(struct profpass_site *site, struct profpass_call *call, void 
     pp_thread_release(thread);
   if (state->id)
     state->entry = pp_enter(site, frame);
+  if (PP_UNLIKELY(has_inner_hook(site)))
+    run_inner_hook(site, call, true);
 }
 
 void pp_call_leave(struct profpass_site *site, struct profpass_call *call, int unwinding) {
   const struct call_state *state = (struct call_state *)call->scratch;
+  if (PP_UNLIKELY(has_inner_hook(site)) && !unwinding)
+    run_inner_hook(site, call, false);
   uint64_t now = state->entry.token & PP_TOKEN_TIMED ? pp_now() : 0;
   struct pp_hooked_call hooked = {.site = site,
                                   .call = call,

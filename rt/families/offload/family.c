@@ -95,6 +95,7 @@ _Static_assert(PROFPASS_REQUEST_OFFLOAD_REPORT / PP_REQUEST_BLOCK == PROFPASS_FA
 
 PP_DEFINE_FAMILY(offload) = {.start = start,
                              .bind = bind,
+                             .inner_hook = pp_streams_inner_hook,
                              .request = request,
                              .scratch_words = PP_OFFLOAD_SCRATCH,
                              .on = {.unframed_wait = unframed_wait,

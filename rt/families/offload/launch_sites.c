@@ -54,6 +54,7 @@ void pp_launch_name(const struct pp_hooked_call *call, struct pp_launch *launch)
   struct pp_site_key name = *pp_site_key(push ? push : stub);
   name.name = pp_site_key(launch->kernel)->name;
   name.kind = PROFPASS_KIND_OFFLOAD;
+  name.activity = call->site->activity;
   if (!pp_is_filtered(name.name, name.name, name.file))
     launch->site = pp_intern_site(&name);
   pp_note_put(PP_LAUNCH_SITE, pair, launch, sizeof *launch);

@@ -325,4 +325,5 @@ bool pp_target_bind(struct profpass_site *site, struct pp_hook *hook);
 void pp_target_started(void);
 bool pp_opencl_bind(struct profpass_site *site, struct pp_hook *hook);
 bool pp_streams_bind(struct profpass_site *site, struct pp_hook *hook);
+pp_inner_hook *pp_streams_inner_hook(const struct pp_hook *hook);
 bool pp_hsa_bind(struct profpass_site *site, struct pp_hook *hook);

@@ -3,6 +3,7 @@
 #include "rt/base/lookup.h"
 #include "rt/families/offload/launch_sites.h"
 #include "rt/families/offload/stream_calls.h"
+#include "rt/os/clock.h"
 
 #include <string.h>
 
@@ -11,6 +12,10 @@ static const struct pp_stream_call calls[] = {
   {.op = name, .form = how, .activity = what, .stream = __VA_ARGS__},
 #include "rt/families/offload/stream_calls.def"
 };
+
+/* A stream takes only so much, and then any call that adds to it waits, our marks too. A mark or
+ * a submission that takes longer than this has waited. */
+enum { MARK_NS = 10000, SUBMISSION_NS = 12000 };
 
 /* One for each way that a row is used. */
 struct binding {
@@ -24,7 +29,8 @@ struct __attribute__((may_alias)) scratch {
   struct pp_launch launch;
   struct pp_offload *room;
   struct pp_device *device;
-  void *mark;
+  void *mark, *last_mark;
+  uint64_t ticks_before, ticks_after; /* what the marks cost, within the call's time */
   enum pp_capture capture;
 };
 _Static_assert(sizeof(struct scratch) <= PP_OFFLOAD_SCRATCH * sizeof(uint64_t), "it fits");
@@ -102,9 +108,37 @@ static void before_work(const struct pp_hooked_call *call) {
   *scratch = (struct scratch){.capture = PP_CANNOT_TELL};
   if (binding->in_stub)
     pp_launch_name(call, &scratch->launch);
-  if (call->thread && (call->id || scratch->launch.site))
-    mark_start(call, scratch);
   pp_launch_enter(call, &scratch->launch);
+}
+
+static void mark_end(const struct pp_hooked_call *call, struct scratch *scratch) {
+  struct pp_visit visit;
+  if (!scratch->mark || !pp_succeeded(call) ||
+      !pp_visit_begin(&visit, ((const struct binding *)call->data)->backend))
+    return;
+  scratch->last_mark = pp_stream_mark(&visit, stream_of(call));
+  pp_visit_end(&visit);
+}
+
+static void mark_work(const struct pp_hooked_call *call, bool before) {
+  struct scratch *scratch = (struct scratch *)call->scratch;
+  if (!call->thread || !(call->id || scratch->launch.site))
+    return;
+  uint64_t start = pp_now_if_timing();
+  (before ? mark_start : mark_end)(call, scratch);
+  uint64_t ticks = pp_now_if_timing() - start;
+  if (ticks < pp_ns_to_ticks(MARK_NS))
+    *(before ? &scratch->ticks_before : &scratch->ticks_after) = ticks;
+}
+
+/* What the marks cost is overhead, and no part of the program's call. */
+static void leave_marks_out(struct pp_hooked_call *call, const struct scratch *scratch) {
+  if (call->end - call->start < scratch->ticks_before + scratch->ticks_after)
+    return;
+  if (call->thread)
+    call->thread->live.extra_ticks += scratch->ticks_before;
+  call->start += scratch->ticks_before;
+  call->end -= scratch->ticks_after;
 }
 
 /* `visit` is null if the vendor cannot be asked. Returns whether the offload is now pending. */
@@ -115,14 +149,18 @@ static bool record_work(const struct pp_hooked_call *call, const struct pp_visit
   if (visit && !scratch->device && row->form < HOST_ONLY)
     scratch->capture = pp_stream_capture(visit, stream_of(call));
   bool captured = scratch->capture == PP_CAPTURES;
-  void *last = visit && scratch->mark ? pp_stream_mark(visit, stream_of(call)) : NULL;
+  void *last = visit ? scratch->last_mark : NULL;
   bool blocks = row->blocks || (!row->stream && row->form == COPY);
   uint64_t lane = visit && row->form < HOST_ONLY ? lane_of(call, visit->device) : 0;
+  /* The stream may have been full, or the host's memory not pinned. */
+  bool waited =
+      blocks || (lane && !captured && call->end - call->start > pp_ns_to_ticks(SUBMISSION_NS));
   struct pp_wait wait = pp_wait_of(call);
   if (visit && blocks)
     collect_awaited(call, visit, &wait);
   else if (lane && !captured)
-    pp_pending_collect((struct pp_lanes){visit->backend, lane, visit->device}, PP_GLANCE, NULL);
+    pp_pending_collect((struct pp_lanes){visit->backend, lane, visit->device}, PP_GLANCE,
+                       waited ? &wait : NULL);
 
   struct pp_offload local;
   struct pp_offload *offload = last ? scratch->room : &local;
@@ -140,7 +178,7 @@ static bool record_work(const struct pp_hooked_call *call, const struct pp_visit
     if (visit)
       watch_data(offload, visit, &copy, blocks);
   }
-  pp_offload_submit_call(call->thread, offload, blocks ? &wait : NULL);
+  pp_offload_submit_call(call->thread, offload, blocks || wait.credited ? &wait : NULL);
   if (!last) {
     pp_offload_complete(offload, NULL, NULL);
     return false;
@@ -157,6 +195,7 @@ static void after_work(const struct pp_hooked_call *hooked) {
   const struct binding *binding = hooked->data;
   struct scratch *scratch = (struct scratch *)hooked->scratch;
   struct pp_hooked_call call = pp_launch_leave(hooked, &scratch->launch);
+  leave_marks_out(&call, scratch);
   bool pending = false;
   if (pp_offload_worked(binding->backend, &call, binding->row->activity, call.call->result)) {
     struct pp_visit now;
@@ -166,6 +205,8 @@ static void after_work(const struct pp_hooked_call *hooked) {
       pp_visit_end(&now);
     pp_offload_charge(&call);
   }
+  if (scratch->last_mark && !pending)
+    pp_stream_unmark(scratch->device, scratch->last_mark);
   if (scratch->mark && !pending)
     pp_stream_unmark(scratch->device, scratch->mark);
   if (scratch->room && !pending)
@@ -268,6 +309,10 @@ static const struct pp_hook host_hooks[] = {
     [LEAVE_STREAM] = {.before = before_leaving_stream},
     [RESET] = {.before = before_ending},
     [RELEASE] = {.before = before_ending}};
+
+pp_inner_hook *pp_streams_inner_hook(const struct pp_hook *hook) {
+  return hook->before == before_work ? mark_work : NULL;
+}
 
 bool pp_streams_bind(struct profpass_site *site, struct pp_hook *hook) {
   static struct binding bindings[sizeof calls / sizeof *calls][2][2][2];

@@ -58,6 +58,16 @@ grep -E 'device 3.*: ~110 us of work seen' unseen.txt
 grep -E 'The host waited 79\.[89] ms or more for work that was not seen' unseen.txt
 profpass report run.json | grep -E 'device 3.*: busy'
 
+# The device is never idle, so the host is blocked for as long as it works. One wait, as the
+# stream fills, is too short to be told from a mark's cost.
+PROFPASS_OUT=held.json ./app held-up
+"$@" held.json 'offload_lines(kernel="direct")[0].blocked_ns == 7000000' \
+  'offload_lines(bytes_from_device=6000)[0].blocked_ns == 6000' \
+  '0 <= 3000 * 15000 - offload_lines(kernel="tiny")[0].blocked_ns <= 5000' \
+  'offload_lines(bytes_within=2000 * 200000)[0].blocked_ns == 2000 * 200000' \
+  'sum(s.total_ns for s in sites if s.get("activity") == "device") == offload.device_ns' \
+  'not findings(id="short-kernels")'
+
 echo 'skip physics::scale*' >rules.txt
 PROFPASS_FILTER=rules.txt PROFPASS_OUT=skip.json ./app >out.txt
 "$@" skip.json 'offload.kernels == 2' 'not sites("physics::scale<char>")' 'offload.failed == 1'

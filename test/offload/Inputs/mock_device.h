@@ -2,17 +2,19 @@
  * and HIP put their vendors' declarations in front of it.
  *
  * A submission costs the host 5 us. A kernel takes as many microseconds as its grid is wide, and a
- * copy one nanosecond a byte. */
+ * copy one nanosecond a byte. A stream holds 1,024 commands, events too, and a call that finds it
+ * full waits. */
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
 #include <sys/mman.h>
 #include <vector>
 
 namespace mock {
 
 enum { SUCCESS, INVALID_VALUE = 1, INVALID_CONFIGURATION = 9, NOT_READY = 600, CAPTURED = 900 };
-enum { SUBMISSION_NS = 5000, DEVICE_BYTES = 1 << 24, RELAXED = 2 };
+enum { SUBMISSION_NS = 5000, DEVICE_BYTES = 1 << 24, RELAXED = 2, DEPTH = 1024 };
 
 inline int device = 3;
 
@@ -25,6 +27,7 @@ struct Work {
 
 struct Stream {
   uint64_t idleAt = 0;
+  std::deque<uint64_t> ends; // of its latest commands
   std::vector<Work> graph;
   bool capturing = false, destroyed = false;
   int owner = device;
@@ -40,6 +43,7 @@ inline uint64_t now = 1000000;
 inline Stream legacy, perThread;
 inline unsigned context = 1, capturing, waits, legacyMarks;
 inline int captureMode;
+inline bool pageable;
 inline uint64_t allIdleAt, loadingNs;
 inline std::vector<Work> history;
 
@@ -58,10 +62,19 @@ inline uint64_t readyAt(const Stream &stream) {
   return idle > now ? idle : now;
 }
 
+// Returns when a command that takes `ns` will end.
+inline uint64_t admit(Stream &stream, uint64_t ns) {
+  if (stream.ends.size() == DEPTH) {
+    now = stream.ends.front() > now ? stream.ends.front() : now;
+    stream.ends.pop_front();
+  }
+  return stream.ends.emplace_back(readyAt(stream) + ns);
+}
+
 inline void enqueue(Stream &stream, Kind kind, uint64_t ns) {
   (stream.capturing ? stream.graph : history).push_back({kind, readyAt(stream), ns});
   if (!stream.capturing) {
-    stream.idleAt = readyAt(stream) + ns;
+    stream.idleAt = admit(stream, ns);
     allIdleAt = stream.idleAt > allIdleAt ? stream.idleAt : allIdleAt;
   }
 }
@@ -95,7 +108,7 @@ inline int record(void *event, void *handle) {
   if (streamOf(handle).capturing)
     die("an event went into the program's graph");
   legacyMarks += &streamOf(handle) == &legacy;
-  eventOf(event).time = readyAt(streamOf(handle));
+  eventOf(event).time = admit(streamOf(handle), 0);
   eventOf(event).stream = &streamOf(handle);
   return SUCCESS;
 }
@@ -137,6 +150,10 @@ extern "C" void mock_load(unsigned us) {
 // A launch from a library that was built without the plugin.
 extern "C" void mock_library(void *stream, unsigned us) {
   mock::launch(stream, us);
+}
+// The next copy is to memory that is not pinned, so its call waits for it.
+extern "C" void mock_pageable() {
+  mock::pageable = true;
 }
 extern "C" void mock_tell() {
   printf("waits=%u legacy_marks=%u mode=%d\n", mock::waits, mock::legacyMarks, mock::captureMode);

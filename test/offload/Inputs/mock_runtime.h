@@ -1,6 +1,7 @@
 /* The calls that CUDA's runtime and HIP share. The including file defines API(name), and `result`,
  * which keeps the thread's last error by its vendor's rule. */
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 struct Configuration {
@@ -35,7 +36,8 @@ API(LaunchKernel)(const void *, dim3 grid, dim3, void **, size_t, API(Stream_t) 
 }
 API(Error_t)
 API(MemcpyAsync)(void *to, const void *from, size_t size, API(MemcpyKind), API(Stream_t) stream) {
-  return result(mock::submit(stream, size, mock::wayOf(to, from)));
+  mock::submit(stream, size, mock::wayOf(to, from));
+  return result(std::exchange(mock::pageable, false) ? mock::await(stream) : 0);
 }
 API(Error_t) API(Memcpy)(void *to, const void *from, size_t size, API(MemcpyKind)) {
   return blockingCopy(size, mock::wayOf(to, from));

@@ -13,6 +13,7 @@
 extern "C" uint64_t mock_clock();
 extern "C" void mock_tell();
 extern "C" void mock_load(unsigned us);
+extern "C" void mock_pageable();
 extern "C" void mock_library(void *stream, unsigned us);
 
 namespace physics {
@@ -154,6 +155,19 @@ static void unseen(char *data, API(Stream_t) stream) {
   (void)API(Memcpy)(host, data, 5000, API(MemcpyDeviceToHost));
 }
 
+// Calls that are meant to return at once wait: for a copy, and then for room in the stream.
+static void held_up(char *data, API(Stream_t) stream) {
+  direct<<<7000, 1, 0, stream>>>();
+  mock_pageable();
+  (void)API(MemcpyAsync)(host, data, 6000, API(MemcpyDeviceToHost), stream);
+  for (int i = 0; i < 3000; i++)
+    tiny<<<15, 1, 0, stream>>>();
+  (void)API(StreamSynchronize)(stream);
+  for (int i = 0; i < 2000; i++)
+    (void)API(Memset2DAsync)(data, 512, 0, 500, 400, stream);
+  (void)API(StreamSynchronize)(stream);
+}
+
 int main(int argc, char **argv) {
   (void)profpass_set_clock(mock_clock);
   char *data;
@@ -173,6 +187,8 @@ int main(int argc, char **argv) {
     return loading(first, argc - 1), 0;
   if (argc > 1 && argv[1][0] == 'u')
     return unseen(data, first), 0;
+  if (argc > 1 && argv[1][0] == 'h')
+    return held_up(data, first), 0;
   if (argc > 1) {
     bool many = argv[1][0] == 'm';
     for (int i = 0; i < (many ? 2000 : 20); i++)

@@ -16,6 +16,7 @@ static cudaStream_t first, second;
 static cudaGraphExec_t graph;
 static cudaEvent_t events[4 * ROUNDS];
 static int marks, launches;
+static bool only_waits;
 static int *runs;
 static char *here, *there, *pinned, *pageable;
 
@@ -67,6 +68,15 @@ static void first_launch() {
 static void short_kernels() {
   for (int i = 0; i < 2000; i++)
     launch(2, cudaStreamPerThread);
+}
+
+// There are more than a stream takes, so the host waits for about as long as they run.
+static void full_stream() {
+  timed(first, [] {
+    for (int i = 0; i < 2000; i++)
+      launch(LONG_US / 4, first);
+  });
+  only_waits = true;
 }
 
 static void two_streams() {
@@ -157,6 +167,8 @@ static void print_events() {
   }
   if (marks)
     printf("events.device_ns=%.0f\n", ms * 1e6);
+  if (only_waits)
+    printf("events.blocked_ns=%.0f\n", ms * 1e6);
 }
 
 static void print_result() {
@@ -173,6 +185,7 @@ static const struct {
 } cases[] = {{"kernels", kernels},
              {"first-launch", first_launch},
              {"short-kernels", short_kernels},
+             {"full-stream", full_stream},
              {"two-streams", two_streams},
              {"pinned-copies", [] { copies(pinned, false); }},
              {"pageable-copies", [] { copies(pageable, true); }},

@@ -91,7 +91,8 @@ static __attribute__((noinline)) void run_inner_hook(struct profpass_site *site,
   struct pp_hooked_call hooked = {.site = site,
                                   .call = call,
                                   .data = binding->hooks[binding->inner_family].data,
-                                  .scratch = state->scratch + pp_scratch_start[binding->inner_family],
+                                  .scratch =
+                                      state->scratch + pp_scratch_start[binding->inner_family],
                                   .thread = pp_thread_claim(),
                                   .id = (uint32_t)state->id};
   int saved = errno;

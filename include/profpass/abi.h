@@ -131,11 +131,11 @@ enum { PROFPASS_NODE_SLOTS = 8, PROFPASS_CALL_ARGS = 20, PROFPASS_CALL_SCRATCH =
 struct profpass_site {
   const void *wrapper; /* the runtime's; starts null */
   uint32_t number;     /* the runtime's; starts 0 */
-  uint32_t id;   /* 0 (off) until the runtime arms it; read with a relaxed atomic load */
-  uint8_t kind;  /* enum profpass_kind */
-  uint8_t shape; /* enum profpass_shape */
-  uint8_t slot;  /* which of a node's `kids` to try; below PROFPASS_NODE_SLOTS */
-  uint8_t flags; /* enum profpass_site_flag */
+  uint32_t id;         /* 0 (off) until the runtime arms it; read with a relaxed atomic load */
+  uint8_t kind;        /* enum profpass_kind */
+  uint8_t shape;       /* enum profpass_shape */
+  uint8_t slot;        /* which of a node's `kids` to try; below PROFPASS_NODE_SLOTS */
+  uint8_t flags;       /* enum profpass_site_flag */
   uint32_t line;
   uint8_t activity;     /* enum profpass_activity */
   uint8_t api;          /* enum profpass_api */
@@ -169,9 +169,9 @@ struct profpass_site {
  * alone is always correct, only slower. Around a body that makes no call, the leave does not
  * check the cursor; and if that body is short, has no loop and cannot crash, the probe only counts.
  *
- * A function that only a sweeping rule selects, and whose body is a few instructions, is never open.
- * Its probe only adds to `calls`, whatever `until` is, or else calls link.count. One such probe
- * stands for all the calls in a stretch of code, or in a loop.
+ * A function that only a sweeping rule selects, and whose body is a few instructions, is never
+ * open. Its probe only adds to `calls`, whatever `until` is, or else calls link.count. One such
+ * probe stands for all the calls in a stretch of code, or in a loop.
  *
  * Where the body ends in a call that would have been a tail call, this comes before that call:
  *

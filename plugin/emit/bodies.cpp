@@ -76,8 +76,8 @@ bool isTooShortToTime(const CallInst &enter) {
   SmallVector<const Instruction *, 8> starts = {enter.getNextNode()};
   int weight = 0;
   while (!starts.empty()) {
-    for (const Instruction *next = starts.pop_back_val(); next && !is_contained(enter.users(), next);
-         next = next->getNextNode()) {
+    for (const Instruction *next = starts.pop_back_val();
+         next && !is_contained(enter.users(), next); next = next->getNextNode()) {
       weight += weightOf(*next);
       if (weight > UNTIMED_BODY || isOpaqueCall(*next) || isOpenEnded(*next) ||
           next->isVolatile() || next->isAtomic())

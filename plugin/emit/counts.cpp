@@ -168,7 +168,8 @@ private:
   }
 
   // A variable that `amount` is added to at `at`. It is 0 as the loop begins, and after a barrier.
-  AllocaInst *addUp(Instruction &at, Value *amount, const Loop &loop, ArrayRef<Instruction *> barriers) {
+  AllocaInst *addUp(Instruction &at, Value *amount, const Loop &loop,
+                    ArrayRef<Instruction *> barriers) {
     Builder builder(&function.front(), function.front().begin());
     builder.SetCurrentDebugLocation(DebugLoc());
     AllocaInst *sum = sums.emplace_back(builder.CreateAlloca(builder.getInt64Ty()));
@@ -176,13 +177,15 @@ private:
     for (Instruction *barrier : barriers)
       Builder(barrier->getNextNode()).CreateStore(builder.getInt64(0), sum);
     builder.SetInsertPoint(&at);
-    builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt64Ty(), sum), amount), sum);
+    builder.CreateStore(builder.CreateAdd(builder.CreateLoad(builder.getInt64Ty(), sum), amount),
+                        sum);
     return sum;
   }
 
   // Counts of a fixed size share the turns of their stretch of code.
   void hoist(Loop &loop, ArrayRef<CallInst *> counts) {
-    if (!loop.getLoopPreheader() && !InsertPreheaderForLoop(&loop, &dominators, &loops, nullptr, false))
+    if (!loop.getLoopPreheader() &&
+        !InsertPreheaderForLoop(&loop, &dominators, &loops, nullptr, false))
       return;
     formDedicatedExitBlocks(&loop, &dominators, &loops, nullptr, false);
     SmallVector<Instruction *, 4> barriers = judged[&loop].value_or(Contents()).barriers;
@@ -205,7 +208,8 @@ private:
       for (Instruction *end : ends) {
         Builder builder(end);
         Value *total = builder.CreateLoad(one->getType(), sum);
-        placeCount(builder, *count, shares && calls != one ? builder.CreateMul(total, calls) : total);
+        placeCount(builder, *count,
+                   shares && calls != one ? builder.CreateMul(total, calls) : total);
       }
     }
     for (CallInst *count : counts)

@@ -1,5 +1,6 @@
 // Only counts the calls of the smallest functions that a sweeping rule selects, such as accessors.
-// A clock could not time them, and probes around them would keep their callers from being optimised.
+// A clock could not time them, and probes around them would keep their callers from being
+// optimised.
 #pragma once
 
 #include "plugin/ir/ir.h"

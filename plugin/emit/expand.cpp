@@ -250,9 +250,8 @@ private:
   void addCalls(Value *node, Value *more) {
     Value *calls = fieldAddress(builder, word, node, offsetof(profpass_node, calls));
     if (onX86) // which folds these into one instruction
-      builder.CreateStore(
-          builder.CreateAdd(builder.CreateLoad(word, calls, true), more), calls,
-          true);
+      builder.CreateStore(builder.CreateAdd(builder.CreateLoad(word, calls, true), more), calls,
+                          true);
     else
       callAssembly(builder, StructType::get(word, builder.getInt32Ty()),
                    "1: ldxr $0, [$2]\n\tadd $0, $0, $3\n\tstxr ${1:w}, $0, [$2]\n\tcbnz ${1:w}, 1b",

@@ -13,8 +13,8 @@ constexpr StringLiteral TIMED_ENTER = "__profpass.enter.timed";
 constexpr StringLiteral TIMED_LEAVE = "__profpass.leave.timed";
 constexpr StringLiteral SCOPE_LEAVE = "__profpass.leave.scope";
 constexpr StringLiteral COUNT = "__profpass.count"; // a site, its slot, and how many calls
-constexpr StringLiteral PLACEHOLDERS[] = {COUNTED_ENTER, COUNTED_LEAVE, TIMED_ENTER, TIMED_LEAVE,
-                                          SCOPE_LEAVE, COUNT};
+constexpr StringLiteral PLACEHOLDERS[] = {COUNTED_ENTER, COUNTED_LEAVE, TIMED_ENTER,
+                                          TIMED_LEAVE,   SCOPE_LEAVE,   COUNT};
 
 bool isCallTo(const Instruction &instruction, StringRef name);
 SmallVector<CallInst *, 8> callsTo(Function &function, StringRef name);

@@ -80,7 +80,7 @@ static void connect_link(struct profpass_link *link) {
       (struct profpass_link){.tls_offset = (char *)&pp_link - (char *)__builtin_thread_pointer(),
                              .enter = pp_enter,
                              .leave = pp_leave,
-.count = pp_add_calls,
+                             .count = pp_add_calls,
                              .call_enter = pp_call_enter,
                              .call_leave = pp_call_leave,
                              .bytes = pp_add_bytes,

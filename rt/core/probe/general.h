@@ -29,7 +29,7 @@ static inline struct profpass_entry pp_enter_counted(struct pp_thread *thread, s
 /* Counts calls that were never open, and lets the inline probe find the next. */
 static inline void pp_count_in(struct pp_thread *thread, struct pp_node *node,
                                const struct profpass_site *site, uint64_t calls) {
-    thread->live.cursor->head.kids[site->slot] = &node->head;
+  thread->live.cursor->head.kids[site->slot] = &node->head;
   node->head.calls += calls;
   node->batch = calls;
 }
@@ -43,7 +43,8 @@ uint64_t pp_leave_claimed(struct pp_thread *thread, uintptr_t token, uintptr_t o
 struct profpass_entry pp_enter_general(struct profpass_site *site, void *frame);
 void pp_leave_general(uintptr_t token, uintptr_t outer);
 
-static inline int64_t *pp_bytes_in(struct pp_site_threads_row *row, const struct profpass_site *site) {
+static inline int64_t *pp_bytes_in(struct pp_site_threads_row *row,
+                                   const struct profpass_site *site) {
   return site->kind == PROFPASS_KIND_RECV ? &row->bytes_received : &row->bytes_sent;
 }
 

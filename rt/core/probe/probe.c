@@ -3,8 +3,8 @@
  * No lock, allocation or system call, and each function has one way out to the general case. */
 #include "rt/core/probe/probe.h"
 
-#include "rt/core/probe/contexts.h"
 #include "rt/base/value.h"
+#include "rt/core/probe/contexts.h"
 #include "rt/core/probe/frames.h"
 #include "rt/core/probe/general.h"
 #include "rt/core/probe/slow_calls.h"

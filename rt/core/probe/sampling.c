@@ -80,8 +80,7 @@ static void review(const struct pp_thread *thread, struct pp_node *node, uint64_
     return;
   }
   /* Looks cannot tell which recursive calls are open. */
-  bool must_save =
-      !(node->head.flags & PP_NODE_RECURSIVE) && pp_must_save(thread, now);
+  bool must_save = !(node->head.flags & PP_NODE_RECURSIVE) && pp_must_save(thread, now);
   if (!must_save && node->head.calls < WINDOW_CALLS) {
     time_calls(node, WINDOW_CALLS - node->head.calls);
     return;

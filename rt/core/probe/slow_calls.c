@@ -20,7 +20,8 @@ static bool may_go_untold(const struct pp_node *node, const struct pp_site_key *
     return false;
   for (node = node->parent; node->parent; node = node->parent) {
     uint32_t kind = pp_site_key(node->head.id)->kind;
-    if (kind != PROFPASS_KIND_FUNCTION && kind != PROFPASS_KIND_REGION && kind != PROFPASS_KIND_SPAWN)
+    if (kind != PROFPASS_KIND_FUNCTION && kind != PROFPASS_KIND_REGION &&
+        kind != PROFPASS_KIND_SPAWN)
       return false;
   }
   return site->api != PROFPASS_API_NONE;

@@ -154,7 +154,8 @@ static void pay(struct pp_thread *thread, struct pp_budget *budget, uint64_t sta
     pp_budget_pay(paid, start, cost * earns);
 }
 
-void pp_callers_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks, uint64_t weight) {
+void pp_callers_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks,
+                          uint64_t weight) {
   uint32_t id = frame->node->head.id;
   const struct pp_site_key *site = pp_site_key(id);
   struct thread_state *state = state_for(thread, site);

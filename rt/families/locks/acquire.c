@@ -64,7 +64,8 @@ static bool prepare(struct acquisition *it) {
       it->use = NULL;
     if (!it->use)
       pp_site_record(it->id);
-    it->due = it->use && it->node->head.calls >= ((struct pp_lock_context *)it->node->family)->until;
+    it->due =
+        it->use && it->node->head.calls >= ((struct pp_lock_context *)it->node->family)->until;
     it->busy = attempt->found_busy;
     it->already_mine = is_already_mine(it);
     it->can_try = (const void *)attempt->callee == it->operation->genuine &&

@@ -76,7 +76,8 @@ void pp_contention_blame(struct pp_thread *thread, const struct pp_waiter *waite
       continue;
     struct pp_lock_holders_row *row = use->holder;
     if (!row || (void *)row == thread->spare_row || row->holder != holder)
-      row = use->holder = PP_LIVE_ROW(thread, lock_holders, 0, 0, (intptr_t)use->lock, use->id, holder);
+      row = use->holder =
+          PP_LIVE_ROW(thread, lock_holders, 0, 0, (intptr_t)use->lock, use->id, holder);
     pp_add(&row->waits, 1);
     pp_add(&row->wait_ns,
            (int64_t)(gained[i] == total ? ticks : (unsigned __int128)ticks * gained[i] / total));

@@ -41,8 +41,10 @@ static void sampled(const struct pp_thread *thread, struct pp_doing *doing) {
   }
 }
 
-PP_DEFINE_FAMILY(locks) = {
-    .start = start,
-    .bind = bind_site,
-    .scratch_words = PP_WAIT_SCRATCH,
-    .on = {.thread_started = forget_holds, .thread_ending = forget_holds, .cleared = pp_forget_cached_uses, .sampled = sampled}};
+PP_DEFINE_FAMILY(locks) = {.start = start,
+                           .bind = bind_site,
+                           .scratch_words = PP_WAIT_SCRATCH,
+                           .on = {.thread_started = forget_holds,
+                                  .thread_ending = forget_holds,
+                                  .cleared = pp_forget_cached_uses,
+                                  .sampled = sampled}};

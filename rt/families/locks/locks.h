@@ -14,7 +14,7 @@ struct pp_lock_use {
   uint32_t id;
   uint32_t symbol; /* see pp_name_static */
   struct pp_lock_sites_row *row;
-  struct pp_lock_use *next; /* of its site */
+  struct pp_lock_use *next;           /* of its site */
   struct pp_lock_holders_row *holder; /* the latest that it waited for */
 };
 
@@ -44,7 +44,7 @@ struct pp_hold {
   char row_head[sizeof(struct pp_live_row)];
   struct pp_held_locks_row row;
   struct pp_origin origin;
-  uint64_t stamp; /* enum pp_hold_flag; or with none, pp_latest_look at its start */
+  uint64_t stamp;             /* enum pp_hold_flag; or with none, pp_latest_look at its start */
   struct profpass_site *site; /* what a wrapper needs if its try fails */
   void *frame;
   struct pp_timed_hold { /* counts only while it is TIMED */
@@ -180,11 +180,11 @@ static inline struct pp_cached_site *pp_cached_site(struct pp_lock_caches *cache
 }
 
 /* Locks in an array fall in different places, and so do the same ones at the next site. */
-static inline struct pp_cached_use *pp_cached_use(struct pp_lock_caches *caches,
-                                                  const struct profpass_site *site,
-                                                  const void *lock) {
+static inline struct pp_cached_use *
+pp_cached_use(struct pp_lock_caches *caches, const struct profpass_site *site, const void *lock) {
   enum { SITES_APART = 23 };
-  return &caches->uses[((uintptr_t)lock + (uintptr_t)site * SITES_APART) / sizeof(void *) % PP_CACHED_USES];
+  return &caches->uses[((uintptr_t)lock + (uintptr_t)site * SITES_APART) / sizeof(void *) %
+                       PP_CACHED_USES];
 }
 
 static inline uint64_t pp_hash_use(uint32_t id, const void *lock) {

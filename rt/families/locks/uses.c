@@ -145,19 +145,20 @@ bool pp_cache_use(struct pp_thread *thread, struct profpass_site *site, const vo
   if (!__atomic_load_n(&site->number, __ATOMIC_RELAXED))
     PP_PUBLISH(site->number, __atomic_add_fetch(&hot_sites, 1, __ATOMIC_RELAXED));
   struct pp_cached_site *cached = pp_cached_site(locks->caches, site);
-  *cached = (struct pp_cached_site){
-      .takes = is_crowded                    ? PP_ANY_LOCK
-               : context->site->siblings > 1 ? PP_SOME_LOCKS
-                                             : PP_ONE_LOCK,
-      .left = (int64_t)(context->until - node->head.calls),
-      .cursor = thread->live.cursor,
-      .calls = &node->head.calls,
-      .callee = callee,
-      .try_call = ((const struct pp_lock_operation *)site->binding)->try_call,
-      .lock = lock,
-      .acquisitions = &use->row->acquisitions};
+  *cached = (struct pp_cached_site){.takes = is_crowded                    ? PP_ANY_LOCK
+                                             : context->site->siblings > 1 ? PP_SOME_LOCKS
+                                                                           : PP_ONE_LOCK,
+                                    .left = (int64_t)(context->until - node->head.calls),
+                                    .cursor = thread->live.cursor,
+                                    .calls = &node->head.calls,
+                                    .callee = callee,
+                                    .try_call =
+                                        ((const struct pp_lock_operation *)site->binding)->try_call,
+                                    .lock = lock,
+                                    .acquisitions = &use->row->acquisitions};
   if (cached->takes == PP_SOME_LOCKS)
-    *pp_cached_use(locks->caches, site, lock) = (struct pp_cached_use){id, lock, cached->acquisitions};
+    *pp_cached_use(locks->caches, site, lock) =
+        (struct pp_cached_use){id, lock, cached->acquisitions};
   PP_PUBLISH(cached->id, id);
   return true;
 }

@@ -17,8 +17,8 @@ INLINE struct pp_hold *newest_hold(void) {
 
 #define CALL struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock
 
-INLINE int64_t *acquisitions_of(const struct pp_cached_site *cached, const struct profpass_site *site,
-                                const void *lock) {
+INLINE int64_t *acquisitions_of(const struct pp_cached_site *cached,
+                                const struct profpass_site *site, const void *lock) {
   if (cached->takes != PP_SOME_LOCKS)
     return cached->takes == PP_ANY_LOCK || cached->lock == lock ? cached->acquisitions : NULL;
   const struct pp_cached_use *use = pp_cached_use(pp_own.caches, site, lock);
@@ -89,9 +89,9 @@ INLINE void pop(struct pp_hold *hold, bool maybe_shared) {
 COLD long start_over(void *lock, bool found_busy) {
   struct pp_hold *hold = pp_own.top;
   const struct pp_lock_operation *operation = hold->site->binding;
-  struct pp_attempt attempt = {
-      hold->site, hold->frame, (pp_lock_call *)operation->genuine, lock, {lock},
-      found_busy, hold->origin};
+  struct pp_attempt attempt = {hold->site,  hold->frame, (pp_lock_call *)operation->genuine,
+                               lock,        {lock},      found_busy,
+                               hold->origin};
   pop(hold, true);
   return pp_acquire(&attempt);
 }
@@ -141,7 +141,7 @@ COLD long lock_uncached(CALL, uintptr_t return_address) {
 INLINE long try_first(CALL, unsigned traits) {
   struct counters counters = begin(site, frame, callee, lock, traits & PP_READER, RETURN_ADDRESS);
   return PP_LIKELY(counters.calls) ? try_counted(counters, lock, traits)
-                           : lock_uncached(site, frame, callee, lock, RETURN_ADDRESS);
+                                   : lock_uncached(site, frame, callee, lock, RETURN_ADDRESS);
 }
 
 WRAPPER lock_mutex(CALL) {
@@ -164,9 +164,8 @@ WRAPPER try_lock(CALL) {
   const struct pp_lock_operation *operation = site->binding;
   struct counters counters =
       begin(site, frame, callee, lock, operation->traits & PP_READER, RETURN_ADDRESS);
-  return PP_LIKELY(counters.calls)
-             ? call_counted(counters, operation, callee, lock)
-             : lock_uncached(site, frame, callee, lock, RETURN_ADDRESS);
+  return PP_LIKELY(counters.calls) ? call_counted(counters, operation, callee, lock)
+                                   : lock_uncached(site, frame, callee, lock, RETURN_ADDRESS);
 }
 
 typedef long unlock_call(void *);

@@ -9,7 +9,7 @@
 
 /* What a wrapper adds to a call, besides the core's probes. */
 static inline uint64_t pp_mpi_wrapper_ticks(void) {
-  return pp_clock.floor_ticks / 2;
+  return pp_clock.floor_ticks * 3 / 4;
 }
 
 /* After a timed call that took the shortcut: decides how many of the next are only counted. */

@@ -60,8 +60,9 @@ INLINE struct open_call enter_counted(struct pp_mpi_shortcut *shortcut, void *fr
 /* `shortcut` is the one that the call will take if it is like the last, or null. */
 INLINE struct open_call enter_by(struct pp_mpi_shortcut *shortcut, struct profpass_site *site,
                                  void *frame, int count) {
-  return shortcut && is_counted(shortcut, site, count) ? enter_counted(shortcut, frame)
-                                                       : (struct open_call){pp_enter(site, frame), NULL};
+  return shortcut && is_counted(shortcut, site, count)
+             ? enter_counted(shortcut, frame)
+             : (struct open_call){pp_enter(site, frame), NULL};
 }
 
 INLINE struct pp_mpi_thread *leave_counted(struct open_call call, struct span *span) {
@@ -109,7 +110,8 @@ INLINE struct pp_mpi_shortcut *fits(struct pp_mpi_shortcut *shortcut,
 }
 
 INLINE struct pp_mpi_shortcut *take_shortcut(struct pp_mpi_thread *self,
-                                             const struct profpass_site *site, struct open_call call, struct span span) {
+                                             const struct profpass_site *site,
+                                             struct open_call call, struct span span) {
   return self ? fits(call.counted ? call.counted : shortcut_of(self, site->id), site, span) : NULL;
 }
 
@@ -261,8 +263,8 @@ typedef int transfer_function(void *data, int count, pp_handle type, int peer, i
                               pp_handle comm, void *last);
 
 #define C_WRAPPER(name, function, ...)                                                             \
-  int name(struct profpass_site *site, void *frame, function *real, void *data, int count,  \
-                  pp_handle type, int peer, int tag, pp_handle comm, ##__VA_ARGS__)
+  int name(struct profpass_site *site, void *frame, function *real, void *data, int count,         \
+           pp_handle type, int peer, int tag, pp_handle comm, ##__VA_ARGS__)
 
 /* A call that has a site need not go through the stand-in for those that have none. */
 static const struct pp_import *send_import, *receive_import, *wait_import;

@@ -111,7 +111,8 @@ static int64_t leave_out_delays(struct pp_worker *worker, int64_t ticks) {
   return turn.ran + blocked;
 }
 
-/* The strand's time since any reset, outside pauses and untold waits. Negative if the clock went back. */
+/* The strand's time since any reset, outside pauses and untold waits. Negative if the clock went
+ * back. */
 static int64_t measured_until(const struct pp_worker *worker, uint64_t now) {
   bool was_reset = worker->generation != pp_run.generation &&
                    pp_run.reset_at - worker->since <= now - worker->since;
@@ -209,7 +210,8 @@ static void leave_out_wait(struct pp_worker *worker, const struct pp_frame *fram
     pp_tally_unfollowed(worker, id, NULL, (int64_t)ticks);
 }
 
-void pp_strand_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks, uint64_t weight) {
+void pp_strand_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks,
+                         uint64_t weight) {
   uint32_t id = frame->node->head.id;
   bool function = is_function(id);
   if (!function && !is_wait(id))

@@ -94,4 +94,5 @@ struct pp_open_strand {
 struct pp_open_strand pp_open_strand_of(const struct pp_worker *worker);
 
 /* The core's slow_call hook. */
-void pp_strand_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks, uint64_t weight);
+void pp_strand_slow_call(struct pp_thread *thread, const struct pp_frame *frame, uint64_t ticks,
+                         uint64_t weight);

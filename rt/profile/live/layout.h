@@ -97,7 +97,7 @@ struct pp_node {
   int64_t innermost_ticks;     /* in which looks found no other site open inside it */
   uint64_t seen_call, seen_at; /* the latest call that a look found open, and the first such look */
   uint64_t batch;              /* how many calls one count has lately stood for; or 0 */
-  int64_t until_told; /* see slow_calls.c; not for readers */
+  int64_t until_told;          /* see slow_calls.c; not for readers */
 };
 
 enum { PP_MEAN_SCALE = 256 };

@@ -1,0 +1,69 @@
+// A server's thread, whose locks have used up its budget, tells of few of its slow system calls.
+// Their counts and bytes stay exact, their callers keep their shares, and none of their time
+// becomes work. The program measures the truth itself.
+//
+// RUN: %clang -O2 -g -fno-optimize-sibling-calls -pthread %plugin %s -o app
+// RUN: ./app > truth
+// RUN: %expect . 'site("send").calls == site("recv").calls == 40000 + 10000' \
+// RUN:   'site("send").bytes_sent == site("recv").bytes_received == 50000 * 100000' \
+// RUN:   'near(sites(api="sockets").sum("total_ns"), printed("truth").all, 0.1)' \
+// RUN:   'workspan.work_ns < printed("truth").all / 2'
+// RUN: for caller in often seldom; do %expect . "near(sum(s.callers(function='$caller').sum('total_ns') \
+// RUN:   for s in sites(api='sockets')), printed('truth').$caller, 0.3)"; done
+#include "../support/must.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <time.h>
+
+enum { REQUESTS = 40000, LOCKS = 40, BYTES = 100000 };
+static int ends[2];
+
+static long now_ns(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+__attribute__((noinline)) static void give(const char *data) {
+  MUST(send(ends[0], data, BYTES, 0) == BYTES);
+}
+
+__attribute__((noinline)) static void take(char *data) {
+  MUST(recv(ends[1], data, BYTES, 0) == BYTES);
+}
+
+#define EXCHANGE(name)                                                                             \
+  __attribute__((noinline)) static long name(void) {                                               \
+    static char data[BYTES];                                                                       \
+    long start = now_ns();                                                                         \
+    give(data);                                                                                    \
+    take(data);                                                                                    \
+    return now_ns() - start;                                                                       \
+  }
+EXCHANGE(often)
+EXCHANGE(seldom)
+
+static void *serve(void *unused) {
+  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  long often_ns = 0;
+  long seldom_ns = 0;
+  for (int i = 0; i < REQUESTS; i++) {
+    for (int lock = 0; lock < LOCKS; lock++) {
+      pthread_mutex_lock(&mutex);
+      pthread_mutex_unlock(&mutex);
+    }
+    often_ns += often();
+    seldom_ns += i % 4 ? 0 : seldom();
+  }
+  printf("often=%ld seldom=%ld all=%ld\n", often_ns, seldom_ns, often_ns + seldom_ns);
+  return unused;
+}
+
+int main(void) {
+  pthread_t thread;
+  MUST(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
+  pthread_create(&thread, NULL, serve, NULL);
+  return pthread_join(thread, NULL);
+}

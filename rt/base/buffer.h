@@ -30,6 +30,10 @@ const char *pp_digits(char *buffer, int64_t number);
 /* Reads digits and the one character after them. Absent if there are none. */
 int64_t pp_read_number(const char **text);
 
+static inline bool pp_starts_with(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 static inline bool pp_ends_with(const char *text, const char *suffix) {
   size_t length = strlen(text);
   return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;

@@ -15,6 +15,10 @@ static inline int64_t pp_or_zero(int64_t value) {
   return pp_has(value) ? value : 0;
 }
 
+static inline int64_t pp_least(int64_t first, int64_t second) {
+  return first < second ? first : second;
+}
+
 /* These three take absent values on either side. A sum saturates. */
 static inline void pp_add(int64_t *into, int64_t value) {
   int64_t sum = 0;

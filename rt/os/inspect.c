@@ -112,10 +112,9 @@ static int awaited_input(int64_t tid, uint64_t descriptor) {
   char target[16] = "";
   PP_APPEND(&PP_BUFFER(path), PP_DIGITS(tid), "/fd/", PP_DIGITS((int64_t)descriptor));
   syscall(SYS_readlinkat, tasks, path, target, sizeof target - 1);
-  if (strncmp(target, "pipe:", strlen("pipe:")) == 0)
+  if (pp_starts_with(target, "pipe:"))
     return PP_ON_PIPE;
-  return *target == '/' && strncmp(target, "/dev/", strlen("/dev/")) != 0 ? PP_ON_DISK
-                                                                          : PP_ON_REQUEST;
+  return *target == '/' && !pp_starts_with(target, "/dev/") ? PP_ON_DISK : PP_ON_REQUEST;
 }
 
 static int awaited_in(int64_t tid, long call, const uint64_t *arguments) {

@@ -1,6 +1,7 @@
 /* Scans the writer's own JSON: a plain row for the command, a whole profile for the runtime. */
 #include "rt/profile/json_scan.h"
 
+#include "rt/base/buffer.h"
 #include "rt/base/value.h"
 
 #include <string.h>
@@ -71,7 +72,7 @@ static char *scan_value(char *at, bool whole, struct pp_field *field) {
   if (*at == 't' || *at == 'f') {
     const char *word = *at == 't' ? "true" : "false";
     *field = (struct pp_field){PP_FIELD_BOOL, *at == 't', NULL};
-    return strncmp(at, word, strlen(word)) == 0 ? at + strlen(word) : NULL;
+    return pp_starts_with(at, word) ? at + strlen(word) : NULL;
   }
   *field = (struct pp_field){.kind = PP_FIELD_INTEGER};
   char *digits = at + (*at == '-');

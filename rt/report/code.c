@@ -1,6 +1,8 @@
 /* Names, weighs and folds the rows of code.def. */
 #include "rt/report/code.h"
 
+#include "rt/base/buffer.h"
+
 #include <string.h>
 
 static int64_t positive(int64_t ns) {
@@ -23,9 +25,9 @@ bool pp_is_waiting_place(const struct pp_profile *profile, const struct pp_code_
 bool pp_is_work(const struct pp_profile *profile, const struct pp_code_place *place) {
   const char *callee = pp_profile_string(profile, place->callee);
   const char *function = pp_profile_string(profile, place->function);
-  return !pp_is_waiting_place(profile, place) && strncmp(callee, "omp ", strlen("omp ")) != 0 &&
-         strncmp(callee, "__kmpc_", strlen("__kmpc_")) != 0 &&
-         strcmp(function, PP_OUTSIDE_CODE) != 0 && strcmp(function, PP_OWN_CODE) != 0;
+  return !pp_is_waiting_place(profile, place) && !pp_starts_with(callee, "omp ") &&
+         !pp_starts_with(callee, "__kmpc_") && strcmp(function, PP_OUTSIDE_CODE) != 0 &&
+         strcmp(function, PP_OWN_CODE) != 0;
 }
 
 void pp_put_code_name(const struct pp_profile *profile, struct pp_text *out,

@@ -1,6 +1,7 @@
 /* Expands PROFPASS_OUT into a name that replaces no other run's profile, or sums short runs. */
 #include "rt/core/files/profile_file.h"
 
+#include "rt/base/buffer.h"
 #include "rt/base/value.h"
 #include "rt/core/files/gather.h"
 #include "rt/core/files/writing.h"
@@ -126,7 +127,7 @@ static bool has_many_profiles(int directory, bool recent_ones) {
   const char *name = NULL;
   int count = 0;
   for (int i = 0; i < MOST_NAMES && count < BURST_PROFILES && (name = pp_next_name(&listing)); i++)
-    count += strncmp(name, PREFIX, strlen(PREFIX)) == 0 && pp_ends_with(name, ".json") &&
+    count += pp_starts_with(name, PREFIX) && pp_ends_with(name, ".json") &&
              (!recent_ones || is_recent(directory, name, BURST_S, &status));
   return count == BURST_PROFILES;
 }

@@ -251,9 +251,24 @@ static double take(double *left, double wanted) {
   return wanted > 0 ? taken / wanted : 0;
 }
 
-void pp_blame(struct pp_watch *watch, int64_t ns, int64_t until_ns) {
+static struct pp_core_time_row *begin_stretch(struct pp_watch *watch, int64_t ns,
+                                              int64_t until_ns) {
   struct pp_core_time_row *all = pp_row(watch->table, PP_TABLE_core_time, NULL);
   pp_history_turn(&watch->history, watch->table, !pp_has(all->looks), ns, until_ns);
+  pp_add(&all->looks, 1);
+  return all;
+}
+
+void pp_blame_stop(struct pp_watch *watch, int64_t ns, int64_t until_ns) {
+  struct pp_core_time_row *all = begin_stretch(watch, ns, until_ns);
+  int64_t ticks = (int64_t)pp_ns_to_ticks((uint64_t)ns);
+  pp_add(&all->available_ns, watch->cores * ticks);
+  charge(watch, &(struct pp_role){.cause = PP_LOST_idle}, (double)(watch->cores * ticks),
+         (double)ticks);
+}
+
+void pp_blame(struct pp_watch *watch, int64_t ns, int64_t until_ns) {
+  struct pp_core_time_row *all = begin_stretch(watch, ns, until_ns);
   add_cores(watch, all, pp_count_cores(watch, ns));
   pp_settle_step(watch);
   note_setbacks(watch, ns);
@@ -266,7 +281,6 @@ void pp_blame(struct pp_watch *watch, int64_t ns, int64_t until_ns) {
   double losing = take(&left, census.losing);
   pp_add(&all->available_ns, watch->cores * census.ticks);
   pp_add(&all->useful_ns, (int64_t)(useful * census.running * ticks));
-  pp_add(&all->looks, 1);
   PP_EACH_WATCHED (watch, thread) {
     if (thread->role.kind == PP_ROLE_LOSES)
       charge(watch, &thread->role, losing * ticks, 0);

@@ -5,3 +5,5 @@
 
 /* The threads' roles stand for the `ns` before the monotonic clock read `until_ns`. */
 void pp_blame(struct pp_watch *watch, int64_t ns, int64_t until_ns);
+/* The same for a time in which the process was stopped, which is no fault of its code. */
+void pp_blame_stop(struct pp_watch *watch, int64_t ns, int64_t until_ns);

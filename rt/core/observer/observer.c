@@ -32,7 +32,7 @@ static struct observer {
   struct pp_thread_files files; /* its own, as is the next */
   int64_t tid, queued_ns;
   int64_t cpu_ns, earlier_cpu_ns; /* its own, and that of its earlier threads */
-  int64_t last_cost_ns;
+  int64_t last_cost_ns, chore_ns;
   bool wanted; /* false in the child of a fork that had no probe */
 } * observer;
 
@@ -61,12 +61,17 @@ static bool prepare_table(void) {
   return true;
 }
 
-/* One that does not get its CPU at once gets it where the scheduler likes to switch threads. */
-static bool waited_for_cpu(void) {
+/* An observer that does not get its CPU at once gets it where the scheduler likes to switch
+ * threads. One that is overdue, and was not in the queue, has been stopped with the others. */
+static void explain_delay(struct pp_look *look, int64_t overdue_ns) {
   enum { SWITCH_NS = 12000 };
   int64_t before_ns = observer->queued_ns;
   observer->queued_ns = pp_queued_ns_of(observer->tid, &observer->files);
-  return pp_has(before_ns) && observer->queued_ns > before_ns + SWITCH_NS;
+  if (!pp_has(before_ns) || !pp_has(observer->queued_ns))
+    return;
+  int64_t queued_ns = observer->queued_ns - before_ns;
+  look->late = queued_ns > SWITCH_NS;
+  look->stopped_ns = overdue_ns - queued_ns > GAP_NS ? overdue_ns - queued_ns : 0;
 }
 
 /* Returns false if there are to be no more. */
@@ -78,8 +83,8 @@ static bool take_look(void) {
   struct pp_look look = {.elapsed_ns = now_ns - observer->last_ns,
                          .own_ns = observer->last_cost_ns,
                          .after_gap = after_gap,
-                         .late = waited_for_cpu(),
                          .stalled = 1};
+  explain_delay(&look, now_ns - observer->due_ns - observer->chore_ns);
   observer->last_ns = look.at_ns = now_ns;
   if (!prepare_table())
     return false;
@@ -101,8 +106,11 @@ static bool take_look(void) {
   cost_ns *= look.stalled;
   observer->watch.table->live.extra_ticks += pp_ns_to_ticks((uint64_t)cost_ns);
   observer->due_ns = pp_next_look_due(&observer->pace, &look, cost_ns);
-  if (do_chore)
+  if (do_chore) {
+    int64_t began_ns = (int64_t)pp_monotonic_ns();
     pp_lower(&observer->due_ns, do_chore(now_ns));
+    observer->chore_ns = (int64_t)pp_monotonic_ns() - began_ns;
+  }
   return look.alive_tid || pp_count_threads() > 2;
 }
 

@@ -1,6 +1,7 @@
 /* Gives each thread a role: first from what it shows itself, then from what the others do. */
 #include "rt/core/observer/roles.h"
 
+#include "rt/base/buffer.h"
 #include "rt/base/value.h"
 #include "rt/core/observer/fights.h"
 #include "rt/core/observer/places.h"
@@ -61,14 +62,10 @@ static void blocked_outside_waits(struct pp_watch *watch, struct pp_watched *thr
                                          : PP_ROLE_FOR_THREAD;
 }
 
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* A call of MPI's that is no site. Those that start or end MPI may be known only by name. */
 static bool is_in_mpi(const struct pp_doing *doing, const char *callee) {
   if (!doing->has_joined)
-    return doing->is_in_mpi || starts_with(callee, "MPI_") || starts_with(callee, "mpi_") ||
+    return doing->is_in_mpi || pp_starts_with(callee, "MPI_") || pp_starts_with(callee, "mpi_") ||
            strstr(callee, "mpi::");
   return doing->is_in_mpi &&
          !(doing->mpi_caller && pp_site_key(doing->mpi_caller)->api == PROFPASS_API_MPI);
@@ -76,12 +73,12 @@ static bool is_in_mpi(const struct pp_doing *doing, const char *callee) {
 
 /* This call of the pool's does the work itself, on every thread. */
 static bool sorts_in_pool(const char *callee) {
-  return starts_with(callee, "tbb::") && strstr(callee, "parallel_sort");
+  return pp_starts_with(callee, "tbb::") && strstr(callee, "parallel_sort");
 }
 
 /* Such a call runs the user's code, which has places of its own, and looks for more to run. */
 static bool is_pools(const char *callee) {
-  return starts_with(callee, "tbb::") && !sorts_in_pool(callee) &&
+  return pp_starts_with(callee, "tbb::") && !sorts_in_pool(callee) &&
          (strstr(callee, "parallel_") || strstr(callee, "wait") || strstr(callee, "execute"));
 }
 
@@ -89,7 +86,7 @@ static void outside_waits(struct pp_watch *watch, struct pp_watched *thread) {
   struct pp_role *role = &thread->role;
   const char *callee = callee_at(role->place);
   bool is_outside = !thread->said.marks.place && !thread->doing.construct;
-  watch->has_library_pool |= starts_with(callee, "tbb::");
+  watch->has_library_pool |= pp_starts_with(callee, "tbb::");
   if (is_in_mpi(&thread->doing, callee))
     lose(role, thread->doing.has_joined ? PP_LOST_message : PP_LOST_mpi_startup);
   else if (has_activity(role->place, PROFPASS_ACTIVITY_SPIN))
@@ -100,7 +97,7 @@ static void outside_waits(struct pp_watch *watch, struct pp_watched *thread) {
     lose(role, PP_LOST_unseen);
   else if (is_outside)
     role->kind = PP_ROLE_FOR_THREAD;
-  else if (starts_with(callee, "__kmpc_omp_task") && (role->site = thread->doing.construct))
+  else if (pp_starts_with(callee, "__kmpc_omp_task") && (role->site = thread->doing.construct))
     lose(role, PP_LOST_scheduling);
   else if (!pp_is_ready(thread))
     blocked_outside_waits(watch, thread);

@@ -42,10 +42,6 @@ static void record(struct pp_thread *rows, const struct pp_watched *thread, uint
            ticks(times.running_ns + times.blocked_ns + times.no_cpu_ns));
 }
 
-static int64_t least(int64_t first, int64_t second) {
-  return first < second ? first : second;
-}
-
 /* On the observer's own CPU, it must be the thread that the observer's timer displaced: the one
  * that ran all along, or one with no rivals. */
 bool pp_is_fair(const struct pp_watched *thread, const struct pp_look *look) {
@@ -84,7 +80,7 @@ void pp_place_times(struct pp_watch *watch, struct pp_watched *thread,
       before->is_new && thread->state == PP_THREAD_RUNNING && !look->after_gap ? look->elapsed_ns
                                                                                : thread->used_ns;
   thread->unplaced_queued_ns +=
-      before->is_new ? least(queued_ns, look->elapsed_ns - thread->used_ns) : queued_ns;
+      before->is_new ? pp_least(queued_ns, look->elapsed_ns - thread->used_ns) : queued_ns;
   struct times times = {0};
   if (!blocked)
     times = take_ready_time(thread, look);
@@ -94,7 +90,7 @@ void pp_place_times(struct pp_watch *watch, struct pp_watched *thread,
     record(watch->table, thread, before->was_blocked ? before->place : place,
            before->was_blocked ? before->site : thread->site,
            (struct times){.blocked_ns = look->elapsed_ns -
-                                        least(thread->used_ns + queued_ns, look->elapsed_ns)});
+                                        pp_least(thread->used_ns + queued_ns, look->elapsed_ns)});
   record(watch->table, thread, thread->in_runtime && !blocked ? PP_OWN_PLACE : place, thread->site,
          times);
 }

@@ -164,7 +164,7 @@ static void look_at(struct pp_watch *watch, struct pp_watched *thread, struct pp
   thread->cpu_ns = cpu_ns;
   thread->has_blockage &= !used_ns;
   thread->runs += used_ns != 0;
-  thread->used_ns = used_ns < look->elapsed_ns ? used_ns : look->elapsed_ns;
+  thread->used_ns = pp_least(used_ns, look->elapsed_ns);
   int64_t queued_ns = update_queue(thread, asked && used_ns && thread->table);
   look->alive_tid = look->alive_tid ? look->alive_tid : thread->tid;
   look->cpu_ns += thread->used_ns;
@@ -198,8 +198,11 @@ void pp_look_at_threads(struct pp_watch *watch, struct pp_look *look) {
     return;
   /* Threads that slept through most of a gap kept their old roles for that long. */
   int64_t earlier_ns = look->after_gap && watch->looks ? look->elapsed_ns - most_used_ns : 0;
-  if (earlier_ns)
-    pp_blame(watch, earlier_ns, look->at_ns - most_used_ns);
+  int64_t stopped_ns = pp_least(look->stopped_ns, earlier_ns);
+  if (earlier_ns > stopped_ns)
+    pp_blame(watch, earlier_ns - stopped_ns, look->at_ns - most_used_ns - stopped_ns);
+  if (stopped_ns)
+    pp_blame_stop(watch, stopped_ns, look->at_ns - most_used_ns);
   watch->looks++;
   pp_assign_roles(watch);
   pp_blame(watch, look->elapsed_ns - earlier_ns, look->at_ns);

@@ -121,6 +121,7 @@ struct pp_watch {
 struct pp_look {
   int64_t elapsed_ns; /* since the last: what each sample stands for */
   int64_t own_ns;     /* the observer's CPU time in that */
+  int64_t stopped_ns; /* the part of that in which a signal or a debugger had stopped the process */
   int64_t at_ns;      /* by the monotonic clock */
   bool after_gap;     /* too long for one instant to stand for */
   bool late;          /* the observer had to wait for a CPU */

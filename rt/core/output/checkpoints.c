@@ -30,18 +30,14 @@ static struct pp_checkpoint_plan written;
 static int64_t affordable_ns; /* the shortest period that the cost of the latest allows */
 static void *lead;
 
-static int64_t at_most(int64_t value, int64_t most) {
-  return value < most ? value : most;
-}
-
 /* Each period is a power of two of seconds and each time a multiple of its period, so nodes with
  * different periods still meet. A large job spares first its nodes, and then its file system. */
 static int64_t next_time(int64_t since_ns) {
   enum { USUAL_S = 64, RUN_PARTS = 32, TASKS_A_SECOND = 4, FILES_A_SECOND = 64 };
   int64_t least_s = affordable_ns / SECOND;
-  pp_raise(&least_s, at_most(since_ns / SECOND, USUAL_S));
+  pp_raise(&least_s, pp_least(since_ns / SECOND, USUAL_S));
   pp_raise(&least_s, since_ns / SECOND / RUN_PARTS);
-  pp_raise(&least_s, at_most(plan.tasks / TASKS_A_SECOND, USUAL_S));
+  pp_raise(&least_s, pp_least(plan.tasks / TASKS_A_SECOND, USUAL_S));
   pp_raise(&least_s, plan.tasks / FILES_A_SECOND);
   int64_t period_ns = SECOND;
   while (period_ns < least_s * SECOND)

@@ -1,8 +1,9 @@
-// A timed call stays on the hot path, which is short, calls nothing and has no atomic instruction.
+// Timed and counted calls stay on the hot path, which is short, calls nothing and has no atomic
+// instruction.
 // REQUIRES: x86_64
 // RUN: for name in __profpass_pp_enter __profpass_pp_leave; do
 // RUN:   objdump -d --no-show-raw-insn --disassemble=$name %runtime_path | grep -P ':\t' > code
-// RUN:   test $(wc -l < code) -le 90
+// RUN:   test $(wc -l < code) -le 100
 // RUN:   grep -c rdtsc code | grep -x 1
 // RUN:   not grep -wE 'call|lock|syscall|bsr|div|lfence|mfence' code
 // RUN: done

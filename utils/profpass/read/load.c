@@ -306,7 +306,7 @@ static bool load_source(struct loader *loader, const struct pp_source *source) {
   } else {
     /* A profile that was damaged past recognition still has its name. */
     const char *name = source->optional ? strrchr(source->path, '/') + 1 : NULL;
-    ok = name && error.foreign && strncmp(name, "profpass.", strlen("profpass.")) != 0;
+    ok = name && error.foreign && !pp_starts_with(name, "profpass.");
     end_progress(loader);
     if (!ok)
       pp_complain("%s: %s", source->path, error.text);

@@ -2,32 +2,29 @@
  * from their innermost frame outside such runtimes, outwards. */
 #include "utils/profpass/stacks/groups.h"
 
+#include "rt/base/buffer.h"
 #include "rt/base/hash.h"
 #include "utils/profpass/cli/cli.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* The call's name without the P of the profiling interface; null for any other frame. */
 static const char *mpi_call(const struct pp_frame *frame) {
   const char *name = frame->function + (*frame->function == 'P' || *frame->function == 'p');
   /* Programs do name functions of their own mpi_exchange. */
-  bool own = frame->whose == PP_RECORD_FRAME && !starts_with(name, "MPI_");
+  bool own = frame->whose == PP_RECORD_FRAME && !pp_starts_with(name, "MPI_");
   return !own && strncasecmp(name, "MPI_", strlen("MPI_")) == 0 ? name : NULL;
 }
 
 static bool is_mpi(const struct pp_frame *frame) {
   return mpi_call(frame) ||
-         (frame->whose == PP_RECORD_RUNTIME && starts_with(frame->module, "libmpi"));
+         (frame->whose == PP_RECORD_RUNTIME && pp_starts_with(frame->module, "libmpi"));
 }
 
 static bool is_openmp(const struct pp_frame *frame) {
-  return starts_with(frame->module, "libomp.") || starts_with(frame->module, "libiomp") ||
-         starts_with(frame->module, "libgomp") || starts_with(frame->function, "__kmp");
+  return pp_starts_with(frame->module, "libomp.") || pp_starts_with(frame->module, "libiomp") ||
+         pp_starts_with(frame->module, "libgomp") || pp_starts_with(frame->function, "__kmp");
 }
 
 /* MPI calls libraries of its own, such as UCX. The result is past the end if all is runtime. */

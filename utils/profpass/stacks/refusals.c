@@ -1,4 +1,5 @@
 /* Finds out why the system would not let us look at a process, and gives the cure. */
+#include "rt/base/buffer.h"
 #include "utils/profpass/cli/cli.h"
 #include "utils/profpass/stacks/stacks.h"
 
@@ -13,7 +14,7 @@ static long number_in(const char *path, const char *key) {
   char *line = NULL;
   long number = 0;
   for (size_t size = 0; file && getline(&line, &size, file) > 0;)
-    if (strncmp(line, key, strlen(key)) == 0)
+    if (pp_starts_with(line, key))
       number = strtol(line + strlen(key), NULL, 10);
   free(line);
   if (file)

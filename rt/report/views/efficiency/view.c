@@ -14,7 +14,7 @@ static void put_remark(const struct pp_report *report, struct pp_text *out) {
     uint8_t cause;
     char words[60];
   } remarks[] = {{PP_LOST_no_cpu, "to waiting for a CPU: the machine is busy, or too small"},
-                 {PP_LOST_idle, "by while it slept or had no input"},
+                 {PP_LOST_idle, "by while it slept, had no input or was stopped"},
                  {PP_LOST_unseen, "to code built without the flag, which it cannot see"},
                  {PP_LOST_unexplained, "to waits that profpass cannot explain"}};
   int64_t available_ns = report->efficiency.available_ns;

@@ -59,20 +59,6 @@ static struct evidence gather(const struct pp_report *report, enum pp_cause caus
   return evidence;
 }
 
-/* mpi_times has a call only once it has returned. Returns how much of `most_ns` these take. */
-static int64_t add_open_calls(struct pp_report *report, int64_t most_ns) {
-  int64_t left_ns = most_ns;
-  PP_EACH_ROW (report->profile, open_calls, call) {
-    int64_t ns = pp_mpi_is_site(report->profile, call->site) ? pp_mpi_sane(call->open_ns) : 0;
-    pp_lower(&ns, report->run.wall_ns);
-    ns = pp_share(ns, report->efficiency.cores, pp_mpi_facts(report)->ranks);
-    pp_lower(&ns, left_ns);
-    pp_add_loss(report, PP_LOST_mpi, pp_site_place(report, call->site), call->site, ns);
-    left_ns -= ns;
-  }
-  return most_ns - left_ns;
-}
-
 /* The samples say how much the cores lost to MPI, idle workers and all, and the probes what for. */
 void pp_mpi_losses(struct pp_report *report) {
   const struct pp_mpi_facts *job = pp_mpi_facts(report);
@@ -88,7 +74,7 @@ void pp_mpi_losses(struct pp_report *report) {
   if (efficiency->sampled) {
     int64_t seen_ns = pp_limit_losses(report, PP_LOST_mpi, 0);
     pp_lower(&lost_ns, seen_ns);
-    efficiency->useful_ns += seen_ns - lost_ns - add_open_calls(report, seen_ns - lost_ns);
+    efficiency->useful_ns += seen_ns - lost_ns;
   }
   struct evidence late = gather(report, PP_LOST_late_sender);
   struct evidence uneven = gather(report, PP_LOST_uneven_ranks);

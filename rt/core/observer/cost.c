@@ -40,6 +40,7 @@ void pp_measure_cost(struct pp_watch *watch, struct pp_look *look) {
     spinning += !thread->in_runtime && thread->role.kind == PP_ROLE_IN_OPENMP;
     pp_raise(&team, thread->doing.team_size);
   }
+  look->team = team;
   pp_lower(&team, watch->cores);
   look->stalled = ready >= watch->allowed_cores && team > 1 ? team : 1;
   int64_t cores = inside && inside + spinning == ready ? PP_WHOLE * ready / inside : PP_WHOLE;

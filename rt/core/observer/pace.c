@@ -40,7 +40,9 @@ static int64_t period_at_work(struct pp_look_pace *pace, const struct pp_look *l
   /* The first looks open files and copy names. */
   pp_lower(&cost_ns, 2 * pace->mean_cost_ns + 20000);
   pace->mean_cost_ns += (cost_ns - pace->mean_cost_ns) / AVERAGED_LOOKS;
-  pace->watched_ns += look->after_gap ? 0 : look->elapsed_ns;
+  int64_t watched_ns = look->elapsed_ns;
+  pp_raise(&watched_ns, look->cpu_ns / look->team);
+  pace->watched_ns += look->after_gap ? 0 : watched_ns;
   int64_t part_ns = pace->mean_cost_ns * 256 / (pace->mean_load > 256 ? pace->mean_load : 256);
   int64_t ns = pace->watched_ns / SHARE_PARTS;
   pp_lower(&ns, part_ns * LATE_PARTS);

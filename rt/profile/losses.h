@@ -14,7 +14,7 @@
   X(COUNTER, "threads forbade themselves the cycle counter, and the data ends there")              \
   X(OBSERVER, "processes were not sampled to their end: a sandbox, or no /proc")                   \
   X(FOLDED, ("calls were among functions that call each other in too many orders to tell apart. "  \
-             "Those have self times, but may have no totals; PROFPASS_MODE=exact gives both"))
+             "Those may have no totals; PROFPASS_MODE=exact keeps every order"))
 
 #define PP_LOSS(upper, name) PP_LOSS_##upper,
 enum pp_loss { PP_LOSSES(PP_LOSS) PP_LOSSES_KNOWN };

@@ -115,7 +115,8 @@ static void count_context(struct pp_thread *thread, struct pp_timings *site, boo
   site->contexts++;
   site->is_in_cycle |= closes_cycle;
   if (site->is_in_cycle && site->contexts > UNFOLDED_CONTEXTS &&
-      thread->last_node->number > UNFOLDED_NODES && pp_is_over_budget(thread, pp_now_if_timing()))
+      thread->last_node->number > UNFOLDED_NODES &&
+      (!pp_timing() || pp_is_over_budget(thread, pp_now())))
     site->is_tangled = true;
 }
 
@@ -136,11 +137,11 @@ static struct pp_node *find_or_make(struct pp_thread *thread, uint32_t id, bool 
     return NULL;
 
   node->outermost = open_context(parent, id);
-  bool may_sample = pp_settings.mode == PP_MODE_AUTO &&
-                    profpass_may_sample(pp_site_key(id)->kind, pp_site_key(id)->api);
+  bool may_count = pp_settings.mode != PP_MODE_EXACT &&
+                   profpass_may_sample(pp_site_key(id)->kind, pp_site_key(id)->api);
   count_context(thread, timings,
-                may_sample && node->outermost && id != thread->live.cursor->head.id);
-  uint32_t flags = may_sample ? PP_NODE_MAY_SAMPLE : 0;
+                may_count && node->outermost && id != thread->live.cursor->head.id);
+  uint32_t flags = may_count && pp_timing() ? PP_NODE_MAY_SAMPLE : 0;
   if (timings->is_tangled && is_tangled(thread->live.cursor)) {
     flags = PP_NODE_FOLDED | (node->outermost ? 0 : PP_NODE_UNPLACED);
     node->outermost = node->outermost ? node->outermost : parent;

@@ -6,6 +6,9 @@
 // RUN:   'len(tree) < 20000' '"total_ns" not in site("f7") and site("f7").estimated' \
 // RUN:   '0 < site("f0").total_ns <= site("main").total_ns' '"too many orders" in losses[0].what'
 // RUN: for format in text html folded pprof callgrind csv; do profpass report --format $format auto.json > /dev/null; done
+// RUN: PROFPASS_MODE=count PROFPASS_OUT=count.json ./app 2000 > out
+// RUN: %expect count.json 'sites.sum("calls") == 2000 * 1023 + 1' 'site("f7").calls == printed("out").f7' \
+// RUN:   'len(tree) < 20000'
 // RUN: PROFPASS_MODE=exact PROFPASS_OUT=exact.json ./app 20 > out
 // RUN: %expect exact.json 'site("f7").total_ns > 0 and not site("f7").estimated' '"losses" not in report'
 #include <stdio.h>

@@ -170,8 +170,9 @@ struct profpass_site {
  * check the cursor; and if that body is short, has no loop and cannot crash, the probe only counts.
  *
  * A function that only a sweeping rule selects, and whose body is a few instructions, is never
- * open. Its probe only adds to `calls`, whatever `until` is, or else calls link.count. One such
- * probe stands for all the calls in a stretch of code, or in a loop.
+ * open. Its probe only adds to `only_counted`, or else calls link.count. One such probe stands for
+ * all the calls in a stretch of code, or in a loop. Other copies of that function may be larger,
+ * and have the usual probes.
  *
  * Where the body ends in a call that would have been a tail call, this comes before that call:
  *
@@ -193,10 +194,12 @@ struct profpass_node {
   struct profpass_node *kids[PROFPASS_NODE_SLOTS]; /* a cache; never null */
 };
 
-struct profpass_recursive_node {
+struct profpass_whole_node {
   struct profpass_node head;
   uint64_t reserved[12]; /* the runtime's */
   const struct profpass_node *outermost;
+  uint64_t also_reserved[9];
+  uint64_t only_counted;
 };
 
 struct profpass_thread {

@@ -82,7 +82,7 @@ public:
     require(builder.CreateIsNotNull(id), done);
     if (inlined && isa<Constant>(calls)) {
       BasicBlock *slow = newBlock("profpass.slow");
-      addCalls(findNode(probe, id, slow).node, calls);
+      addCalls(findNode(probe, id, slow).node, offsetof(profpass_whole_node, only_counted), calls);
       builder.CreateBr(done);
       builder.SetInsertPoint(slow);
     }
@@ -247,8 +247,8 @@ private:
   }
 
   // A signal handler that counts the same node must not fall between the load and the store.
-  void addCalls(Value *node, Value *more) {
-    Value *calls = fieldAddress(builder, word, node, offsetof(profpass_node, calls));
+  void addCalls(Value *node, size_t offset, Value *more) {
+    Value *calls = fieldAddress(builder, word, node, offset);
     if (onX86) // which folds these into one instruction
       builder.CreateStore(builder.CreateAdd(builder.CreateLoad(word, calls, true), more), calls,
                           true);
@@ -276,7 +276,7 @@ private:
     Value *calls = loadField(builder, word, node, offsetof(profpass_node, calls), true);
     Value *until = loadField(builder, word, node, offsetof(profpass_node, until), true);
     require(builder.CreateICmpULT(calls, until), slow);
-    addCalls(node, builder.getInt64(1));
+    addCalls(node, offsetof(profpass_node, calls), builder.getInt64(1));
     return counted;
   }
 

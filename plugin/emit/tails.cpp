@@ -124,8 +124,7 @@ private:
     Value *node = builder.CreateIntToPtr(builder.CreateSelect(counted, token, outer), pointer);
     Value *flags = loadField(builder, builder.getInt32Ty(), node, offsetof(profpass_node, flags));
     goOnUnless(builder.CreateIsNull(builder.CreateAnd(flags, PROFPASS_NODE_RECURSIVE)), keep, 8);
-    Value *outermost =
-        loadField(builder, pointer, node, offsetof(profpass_recursive_node, outermost));
+    Value *outermost = loadField(builder, pointer, node, offsetof(profpass_whole_node, outermost));
     Value *depth =
         builder.CreateSub(loadField(builder, word, outermost, offsetof(profpass_node, frame), true),
                           builder.CreatePtrToInt(frameAddress(builder), word));

@@ -83,7 +83,8 @@ static bool take_look(void) {
   struct pp_look look = {.elapsed_ns = now_ns - observer->last_ns,
                          .own_ns = observer->last_cost_ns,
                          .after_gap = after_gap,
-                         .team = 1, .stalled = 1};
+                         .team = 1,
+                         .stalled = 1};
   explain_delay(&look, now_ns - observer->due_ns - observer->chore_ns);
   observer->last_ns = look.at_ns = now_ns;
   if (!prepare_table())

@@ -129,7 +129,7 @@ struct pp_look {
   /* What it found. */
   bool wants_another; /* soon, as some thread is due a fair sample */
   int64_t cpu_ns;     /* that the threads used meanwhile */
-  int64_t team; /* the threads that go in step: the largest OpenMP team at work */
+  int64_t team;       /* the threads that go in step: the largest OpenMP team at work */
   int64_t stalled;    /* the cores that wait for it: those of an OpenMP team that leaves it none */
   int64_t alive_tid;  /* any of the program's threads; 0 if all have ended */
 };

@@ -168,7 +168,8 @@ struct pp_node *pp_context(struct pp_thread *thread, uint32_t id) {
 struct pp_node *pp_callee(struct pp_thread *thread, uint32_t id) {
   struct pp_node *node = pp_cached_callee(thread->live.cursor, id);
   /* A context's first call is to miss the cache, so that `opening` hears of it. */
-  if (node->head.id != id && (node = pp_context(thread, id)) && node->head.calls)
+  if (node->head.id != id && (node = pp_context(thread, id)) &&
+      (node->head.calls || node->only_counted))
     pp_remember_callee(thread, node);
   return node;
 }

@@ -17,7 +17,7 @@
 #include "rt/os/clock.h"
 
 _Static_assert(offsetof(struct pp_node, outermost) ==
-                   offsetof(struct profpass_recursive_node, outermost),
+                   offsetof(struct profpass_whole_node, outermost),
                "ABI");
 
 enum { CONTINUATION_COST = 100 }; /* in hundredths of two bare clock readings */

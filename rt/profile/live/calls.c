@@ -9,7 +9,7 @@ struct context {
   uint32_t id, caller, parent;
   bool recursive, continuation, estimated, timed, used;
   uint32_t flags;
-  int64_t calls, batch, covered, ticks, mean;
+  int64_t calls, only_counted, batch, covered, ticks, mean;
   struct pp_sightings sightings;
   int64_t innermost_ticks;
   int64_t sampled_ticks;                     /* `ticks` before looks and callers had their say */
@@ -55,11 +55,14 @@ static void copy_contexts(struct walk *walk, struct pp_vector *memory) {
       continue;
     context->covered = pp_live_bound((int64_t)node->covered);
     context->ticks = pp_live_bound(node->ticks);
-    context->batch = pp_live_bound((int64_t)node->batch);
     context->calls = pp_live_bound((int64_t)node->head.calls);
     context->mean = pp_live_bound(node->mean);
     context->estimated = node->head.flags & PP_NODE_ESTIMATED;
     context->timed = context->covered || context->ticks;
+    if (reader->header->version == 1)
+      continue;
+    context->only_counted = pp_live_bound((int64_t)node->only_counted);
+    context->batch = pp_live_bound((int64_t)node->batch);
     context->seen_at = node->seen_call == node->head.calls ? node->seen_at : 0;
     context->innermost_ticks = pp_live_bound(node->innermost_ticks);
     context->sightings = (struct pp_sightings){pp_live_bound(node->sightings.ticks),
@@ -271,16 +274,20 @@ static void add_context(const struct walk *walk, struct context *context) {
 
   int64_t ns = context->timed ? pp_live_ns(reader, context->ticks) : PP_ABSENT;
   int64_t own = context->recursive ? PP_ABSENT : ns;
+  int64_t calls = context->calls + context->only_counted;
+  context->estimated |= context->timed && context->only_counted;
+  pp_add(&((struct pp_live_name *)reader->names.data)[context->id].only_counted,
+         context->only_counted);
   struct pp_tree_row row = {.parent = above,
                             .site = site,
                             .recursive = context->recursive,
-                            .calls = context->calls,
+                            .calls = calls,
                             .total_ns = own,
                             .self_ns = own,
                             .estimated = context->estimated};
   context->row = pp_profile_add(profile, PP_TABLE_tree, &row.parent);
   struct pp_site_threads_row *share = share_of(walk, site);
-  pp_add(&share->calls, context->calls);
+  pp_add(&share->calls, calls);
   pp_add(&share->total_ns, own);
   pp_add(&share->self_ns, own);
   pp_raise(&share->estimated, context->estimated);
@@ -340,9 +347,10 @@ uint64_t pp_live_read_calls(struct pp_live_reader *reader, const struct pp_live_
     settle_times(&walk);
     for (size_t i = walk.count; --i;) {
       struct context *context = &walk.contexts[i];
-      context->used |= context->calls || context->timed;
+      context->used |= context->calls || context->only_counted || context->timed;
       walk.contexts[context->parent].used |= context->used;
-      calls += (uint64_t)(context->calls / (context->batch > 0 ? context->batch : 1));
+      calls += (uint64_t)(context->calls +
+                          context->only_counted / (context->batch > 0 ? context->batch : 1));
     }
     for (size_t i = 1; i < walk.count; i++)
       if (walk.contexts[i].used)

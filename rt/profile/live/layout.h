@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 enum {
-  PP_LIVE_VERSION = 1,
+  PP_LIVE_VERSION = 2,
   PP_MAX_SEGMENTS = 256,
   PP_MAX_TABLES = 128,
   PP_MAX_SITES = 1 << 20,
@@ -84,20 +84,22 @@ struct pp_node {
   int64_t mean;    /* of recent calls, in 1/256 ticks; stands in for calls not yet covered */
   uint64_t review_at, quiet_at, window_calls;
   int64_t window_ticks;
-  int64_t
-      unconfirmed_ticks; /* what the calls before a long sample took, if the site has turned slow */
-  const struct pp_node
-      *outermost; /* if recursive, its site's context that is not; not for readers */
+  /* What the calls before a long sample took, if the site has turned slow. */
+  int64_t unconfirmed_ticks;
+  /* In version 1 a node ends here. */
+  /* If it is recursive, its site's context that is not; not for readers. */
+  const struct pp_node *outermost;
   union {
     void *family;   /* a lock's: its family's own */
     void *site_row; /* any other's: where its bytes go, once it has had some */
   };
-  /* Only the observer writes these. A writer that has none leaves zeros. */
+  /* Only the observer writes these. */
   struct pp_sightings sightings;
   int64_t innermost_ticks;     /* in which looks found no other site open inside it */
   uint64_t seen_call, seen_at; /* the latest call that a look found open, and the first such look */
   uint64_t batch;              /* how many calls one count has lately stood for; or 0 */
   int64_t until_told;          /* see slow_calls.c; not for readers */
+  uint64_t only_counted; /* calls, besides `head.calls`, of copies that are too small to time */
 };
 
 enum { PP_MEAN_SCALE = 256 };

@@ -152,11 +152,16 @@ static void bound_wait(struct pp_site_threads_row *share) {
     share->wait_ns = share->total_ns;
 }
 
+/* Calls that were too small to time are missing from their site's time. That is then an estimate,
+ * or unknown if they would outweigh the others at a nanosecond each. */
 static void drop_unknown_totals(struct pp_live_reader *reader) {
   struct pp_profile *profile = reader->profile;
   PP_EACH (struct pp_live_name, name, &reader->names) {
-    struct pp_sites_row *site = name->lacks_total ? PP_AT(profile, sites, name->site - 1) : NULL;
-    if (site)
+    struct pp_sites_row *site = PP_AT(profile, sites, name->site - 1);
+    if (!site || !pp_has(site->total_ns))
+      continue;
+    pp_raise(&site->estimated, name->only_counted > 0);
+    if (name->lacks_total || name->only_counted > site->total_ns)
       site->total_ns = PP_ABSENT;
   }
   PP_EACH_ROW (profile, site_threads, share) {

@@ -24,7 +24,8 @@ struct pp_live_reader {
 struct pp_live_name {
   const struct pp_live_site *record;
   uint32_t size;
-  int64_t site;     /* its row of `sites` + 1, once it has one */
+  int64_t site; /* its row of `sites` + 1, once it has one */
+  int64_t only_counted;
   bool lacks_total; /* some thread folded calls that may have been its outermost */
 };
 

@@ -167,7 +167,7 @@ struct profpass_site {
  * `frame` is always the address of the enclosing machine function's return address. The second
  * load of `thread` matters: the body may fork, or move to another thread. Calling enter and leave
  * alone is always correct, only slower. Around a body that makes no call, the leave does not
- * check the cursor; and if that body is short, has no loop and cannot crash, the probe only counts.
+ * check the cursor; and if that body is next to nothing and cannot crash, the probe only counts.
  *
  * A function that only a sweeping rule selects, and whose body is a few instructions, is never
  * open. Its probe only adds to `only_counted`, or else calls link.count. One such probe stands for

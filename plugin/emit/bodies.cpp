@@ -15,8 +15,9 @@ namespace {
 // that is searched bounds the time to compile.
 constexpr unsigned SHORT_BODY = 32;
 constexpr unsigned SEARCHED_BODY = 2048;
-// A weight. It takes about as long as a sample is uncertain by.
+// Weights. The first takes about as long as a sample is uncertain by, and the second as a probe.
 constexpr int UNTIMED_BODY = 32;
+constexpr int UNSEEN_BODY = 6;
 
 bool isEmptyAssembly(const Instruction &instruction) {
   const auto *call = dyn_cast<CallInst>(&instruction);
@@ -29,6 +30,19 @@ bool isOpaqueCall(const Instruction &instruction) {
   return call && !isEmptyAssembly(*call) &&
          !(isa<IntrinsicInst>(call) &&
            (call->doesNotAccessMemory() || cast<IntrinsicInst>(call)->isAssumeLikeIntrinsic()));
+}
+
+bool canCrash(const Instruction &instruction) {
+  const Value *address = getLoadStorePointerOperand(&instruction);
+  if (!address)
+    return !isa<DbgInfoIntrinsic>(instruction) && !isEmptyAssembly(instruction) &&
+           !isSafeToSpeculativelyExecute(&instruction);
+  const auto *store = dyn_cast<StoreInst>(&instruction);
+  const auto *global = dyn_cast<GlobalVariable>(getUnderlyingObject(address));
+  return !global || (store && global->isConstant()) ||
+         !isDereferenceablePointer(address,
+                                   (store ? store->getValueOperand() : &instruction)->getType(),
+                                   instruction.getModule()->getDataLayout());
 }
 
 } // namespace
@@ -90,17 +104,12 @@ bool isTooShortToTime(const CallInst &enter) {
   return true;
 }
 
-bool canCrash(const Instruction &instruction) {
-  const Value *address = getLoadStorePointerOperand(&instruction);
-  if (!address)
-    return !isa<DbgInfoIntrinsic>(instruction) && !isEmptyAssembly(instruction) &&
-           !isSafeToSpeculativelyExecute(&instruction);
-  const auto *store = dyn_cast<StoreInst>(&instruction);
-  const auto *global = dyn_cast<GlobalVariable>(getUnderlyingObject(address));
-  return !global || (store && global->isConstant()) ||
-         !isDereferenceablePointer(address,
-                                   (store ? store->getValueOperand() : &instruction)->getType(),
-                                   instruction.getModule()->getDataLayout());
+bool canGoUnseen(ArrayRef<Instruction *> body) {
+  int weight = 0;
+  for (const Instruction *instruction : body)
+    weight += weightOf(*instruction);
+  return weight <= UNSEEN_BODY &&
+         none_of(body, [](const Instruction *instruction) { return canCrash(*instruction); });
 }
 
 } // namespace pp

@@ -17,7 +17,8 @@ CallInst *leaveAfterShortBody(CallInst &enter);
 // instructions with no call, no loop, and no access that could wait for another thread or a device.
 bool isTooShortToTime(const CallInst &enter);
 
-// Whether a program could crash at this instruction of such a stretch.
-bool canCrash(const Instruction &instruction);
+// Whether no report needs a short body among the open calls: it takes next to no time, and a
+// program cannot crash in it.
+bool canGoUnseen(ArrayRef<Instruction *> body);
 
 } // namespace pp

@@ -94,8 +94,8 @@ public:
 
   // Gives the off, counted and timed ways each their own copy of a short body without calls. Only
   // the timed way then holds values across calls, so the others save no registers; and nothing in
-  // such a body can move the cursor, so a plain store leaves it. If it cannot crash either, no
-  // report needs it among the open calls, and the cursor stays where it is. `timedCopy`, if there
+  // such a body can move the cursor, so a plain store leaves it. If it can go unseen, the
+  // cursor stays where it is. `timedCopy`, if there
   // is one, is the timed way as a function of its own.
   void enterAndLeave(CallInst &enter, CallInst &leave, Function *timedCopy) {
     SmallVector<Instruction *> body;
@@ -124,8 +124,7 @@ public:
     Value *id = loadSiteId(builder, enter.getArgOperand(0));
     require(builder.CreateIsNotNull(id), off, false);
     Counted counted = countCall(enter, id, slow);
-    bool opens =
-        any_of(body, [](const Instruction *instruction) { return canCrash(*instruction); });
+    bool opens = !canGoUnseen(body);
     if (opens)
       moveCursor(counted);
     runBody();

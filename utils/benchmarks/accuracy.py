@@ -14,8 +14,10 @@ SAMPLED = (
     ("periodic", "probed", "total_ns", "a sampled total, periodic work"),
     ("late", "probed", "total_ns", "the total of a site that turns slow at the end"),
     ("rare", "probed", "total_ns", "the total of a site with a long call in 40,000"),
+    ("overlapping", "probed", "total_ns", "the total of short calls that overlap in the processor"),
     ("parent", "probed_parent", "self_ns", "a parent's self time over sampled children"),
 )
+BY_LOOKS = ("rare", "overlapping")
 
 
 def measure(bench: Bench, scenario: str, mode: str) -> Tuple[float, float, Any]:
@@ -40,7 +42,7 @@ def run(bench: Bench) -> Iterator[Row]:
             if not sites["probed"]["estimated"]:
                 raise Failure(f"{scenario}: every call was timed, so nothing was sampled")
             errors.append(100 * abs(sites[name][field] / truth_ns - 1))
-        yield error_row(work, errors, "%", 10 if scenario == "rare" else 3)
+        yield error_row(work, errors, "%", 10 if scenario in BY_LOOKS else 3)
 
     for mode in ("exact", "auto"):
         factors = []

@@ -24,7 +24,10 @@ void pp_look_at_calls(struct pp_watch *watch, struct pp_watched *thread,
   if (pp_clock.kind == PP_CLOCK_INJECTED || table->live.epoch != watch->table->live.epoch)
     return;
   int64_t ticks = (int64_t)pp_ns_to_ticks((uint64_t)look->elapsed_ns);
-  table->away_ticks += pp_ns_to_ticks((uint64_t)(look->elapsed_ns - thread->used_ns));
+  int64_t away = (int64_t)pp_ns_to_ticks((uint64_t)(look->elapsed_ns - thread->used_ns));
+  table->away_ticks += (uint64_t)away;
+  pp_sightings_add(&table->live.root->sightings, look->after_gap ? away : ticks,
+                   look->after_gap ? 0 : ticks);
   if (!thread->cursor || !thread->cursor->parent)
     return;
   thread->cursor->innermost_ticks += look->after_gap && thread->used_ns ? 0 : ticks;

@@ -266,6 +266,7 @@ void pp_threads_leave_unattached(void) {
 
 /* Open calls count again, from the moment of the reset. Needs the lock. */
 static void clear_table(struct pp_thread *thread) {
+  thread->live.root->sightings = (struct pp_sightings){0};
   for (struct pp_node *node = thread->live.root->next; node; node = node->next) {
     node->head.calls = node->covered = node->only_counted = 0;
     node->ticks = 0;

@@ -165,8 +165,6 @@ static void estimate_the_rest(struct context *context) {
 
 /* The long calls that fell between a context's samples fell between those around it too. */
 static void add_missed_calls(struct context *context, struct context *parent) {
-  if (!context->estimated || !context->timed || !(context->flags & PP_NODE_MAY_SAMPLE))
-    return;
   int64_t missed =
       pp_missed_ticks(&context->sightings, context->ticks, context->flags & PP_NODE_UNEVEN);
   int64_t room = context->sightings.ticks - context->ticks;
@@ -177,12 +175,22 @@ static void add_missed_calls(struct context *context, struct context *parent) {
   parent->missed_inside = pp_live_bound(parent->missed_inside + missed);
 }
 
+/* Looks cannot tell which recursive calls are open. */
+static void take_excess(struct context *context, const struct context *root) {
+  if (!context->recursive && !context->continuation)
+    context->ticks -=
+        pp_excess_ticks(&context->sightings, context->ticks, &root->sightings, root->ticks);
+}
+
 /* An estimate must hold what was measured inside it, and fit in what its caller took. */
 static void fit_estimates(struct walk *walk) {
   for (size_t i = walk->count; --i;) {
     struct context *context = &walk->contexts[i];
     struct context *parent = &walk->contexts[context->parent];
-    add_missed_calls(context, parent);
+    if (context->estimated && context->timed && (context->flags & PP_NODE_MAY_SAMPLE)) {
+      take_excess(context, walk->contexts);
+      add_missed_calls(context, parent);
+    }
     if (context->estimated && context->timed)
       pp_raise(&context->ticks, context->measured_inside);
     int64_t *sum = context->estimated ? &parent->estimated_inside : &parent->measured_inside;

@@ -94,8 +94,8 @@ struct pp_node {
     void *site_row; /* any other's: where its bytes go, once it has had some */
   };
   /* Only the observer writes these. */
-  struct pp_sightings sightings;
-  int64_t innermost_ticks;     /* in which looks found no other site open inside it */
+  struct pp_sightings sightings; /* the root has all looks at its thread */
+  int64_t innermost_ticks;       /* in which looks found no other site open inside it */
   uint64_t seen_call, seen_at; /* the latest call that a look found open, and the first such look */
   uint64_t batch;              /* how many calls one count has lately stood for; or 0 */
   int64_t until_told;          /* see slow_calls.c; not for readers */

@@ -26,6 +26,18 @@ int main(void) {
   assert(pp_missed_ticks(&long_call, 96000, false) == 4000);
   assert(pp_missed_ticks(&long_call, 98000, false) == 0);
 
+  // Were an estimate of 200 looks right, chance could explain 60 fewer.
+  struct pp_sightings all = seen(1000, 1);
+  struct pp_sightings some = seen(141, 1);
+  assert(pp_excess_ticks(&some, 200000, &all, 1000000) == 0);
+  assert(pp_excess_ticks(&short_calls, 200000, &all, 1000000) == 200000 - 100500);
+  // The calls may have been made while nobody looked.
+  assert(pp_excess_ticks(&short_calls, 200000, &all, 1100000) == 0);
+  assert(pp_excess_ticks(&short_calls, 900000, &all, 1100000) == 900000 - 110550);
+  struct pp_sightings none = {0};
+  assert(pp_excess_ticks(&none, 200000, &none, 1000000) == 0);
+  assert(pp_excess_ticks(&none, 200000, &all, 1000000) == 200000 - GAP / 2);
+
   struct pp_running_estimate estimate = {.sightings = seen(1, 2)};
   assert(pp_catch_up(&estimate) == 0);
   pp_sightings_add(&estimate.sightings, 50000, GAP);

@@ -12,9 +12,16 @@ enum { BATCHES = 500, CALLS = 4000, CHILDREN = 8, SHORT = 100, LONG = 1000, SLOW
 static uint64_t chain = 1;
 static long (*length_of)(long call);
 static long batch;
+static volatile double quotient;
 
-// One chain of multiplications runs through all calls, so the processor cannot overlap them.
+// One chain of multiplications runs through all calls, so the processor cannot overlap them. A
+// negative length stands for divisions that it can.
 static inline void work(long length) {
+  if (length < 0) {
+    double x = (double)length;
+    quotient = 1 / x / (x + 1) / (x + 2) / (x + 3) / (x - 1) / (x - 2);
+    return;
+  }
   uint64_t value = chain;
   for (long i = 0; i < length; i++) {
     value *= value;
@@ -42,6 +49,10 @@ static long late(long call) {
 
 static long rare(long call) {
   return batch % 10 == 5 && call == CALLS / 2 ? 50 * SLOW : SHORT / 10;
+}
+
+static long overlapping(long call) {
+  return -call - 4;
 }
 
 static long tiny(long call) {
@@ -87,6 +98,7 @@ static const struct scenario {
     {"periodic", plain_loop, probed_loop, periodic, CALLS},
     {"late", plain_loop, probed_loop, late, CALLS},
     {"rare", plain_loop, probed_loop, rare, CALLS},
+    {"overlapping", plain_loop, probed_loop, overlapping, CALLS * 40},
     {"tiny", plain_loop, probed_loop, tiny, CALLS * 10},
     {"parent", childless_loop, parent_loop, NULL, CALLS / CHILDREN},
 };
@@ -118,6 +130,6 @@ int main(int argc, char **argv) {
       return 0;
     }
   }
-  fputs("usage: known_work steady|brief|periodic|late|rare|tiny|parent\n", stderr);
+  fputs("usage: known_work steady|brief|periodic|late|rare|overlapping|tiny|parent\n", stderr);
   return 2;
 }

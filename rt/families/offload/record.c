@@ -11,6 +11,8 @@ enum {
   FIGURES = sizeof(struct pp_figures) / sizeof(int64_t),
   /* On a loaded machine a launch can seem to last as long as any kernel. */
   SHORT_KERNEL_NS = 20000,
+  /* A kernel that starts this long after its launch was held up by the device, not by the host. */
+  BACKLOG_NS = 10000000,
   /* A wait may outlast its work by this much for no other reason. */
   WAKING_NS = 1000000
 };
@@ -231,7 +233,8 @@ static void credit_device(const struct pp_offload *offload) {
   describe_device(row, offload->device);
 }
 
-/* On an idle device, an event before the kernel is reached while the launch is still under way. */
+/* On an idle device, an event before the kernel is reached while the launch is still under way.
+ * Behind a backlog, a launch's time may be a wait for room behind work that was not seen. */
 static void count_short_kernel(const struct pp_offload *offload,
                                const struct pp_placed_work *work) {
   const struct pp_figures *figures = &offload->figures;
@@ -239,8 +242,9 @@ static void count_short_kernel(const struct pp_offload *offload,
     return;
   int64_t early = work && offload->estimated ? (int64_t)(offload->end - work->start) : 0;
   int64_t limit = pp_ticks_to_ns(figures->launch_ns + (early > 0 ? early : 0));
+  bool backlog = early < 0 && pp_ticks_to_ns(-early) > BACKLOG_NS;
   pp_add(&offload->line->short_kernels,
-         figures->compute_ns < SHORT_KERNEL_NS && figures->compute_ns < limit);
+         !backlog && figures->compute_ns < SHORT_KERNEL_NS && figures->compute_ns < limit);
 }
 
 void pp_offload_awaited(struct pp_wait *wait, const struct pp_offload *offload, int64_t ticks) {

@@ -67,6 +67,10 @@ PROFPASS_OUT=held.json ./app held-up
   'offload_lines(bytes_within=2000 * 200000)[0].blocked_ns == 2000 * 200000' \
   'sum(s.total_ns for s in sites if s.get("activity") == "device") == offload.device_ns' \
   'not findings(id="short-kernels")'
+# Its launches are slow only because they wait for a library's kernels.
+PROFPASS_OUT=crowded.json ./app crowded
+"$@" crowded.json 'offload_lines(kernel="tiny")[0].launch_ns > 100 * offload.compute_ns' \
+  'not findings(id="short-kernels")'
 
 echo 'skip physics::scale*' >rules.txt
 PROFPASS_FILTER=rules.txt PROFPASS_OUT=skip.json ./app >out.txt

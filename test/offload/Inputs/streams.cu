@@ -168,6 +168,16 @@ static void held_up(char *data, API(Stream_t) stream) {
   (void)API(StreamSynchronize)(stream);
 }
 
+// A library's kernels fill the stream, so the program's own small ones wait for room.
+static void crowded(API(Stream_t) stream) {
+  for (int i = 0; i < 3000; i++) {
+    if (i % 3 == 0)
+      mock_library(stream, 900);
+    tiny<<<2, 1, 0, stream>>>();
+  }
+  (void)API(StreamSynchronize)(stream);
+}
+
 int main(int argc, char **argv) {
   (void)profpass_set_clock(mock_clock);
   char *data;
@@ -189,6 +199,8 @@ int main(int argc, char **argv) {
     return unseen(data, first), 0;
   if (argc > 1 && argv[1][0] == 'h')
     return held_up(data, first), 0;
+  if (argc > 1 && argv[1][0] == 'c')
+    return crowded(first), 0;
   if (argc > 1) {
     bool many = argv[1][0] == 'm';
     for (int i = 0; i < (many ? 2000 : 20); i++)

@@ -27,6 +27,9 @@ PROFPASS_OUT=many.json ./app many
 "$@" many.json 'findings[0].id == "short-kernels"' 'offload_lines(kernel="tiny")[0].short_kernels == 2000'
 PROFPASS_OUT=few.json ./app few
 "$@" few.json 'not findings(id="short-kernels")' 'offload.compute_ns == 20 * 200000'
+# What our events cost the host is no part of a launch.
+PROFPASS_OUT=costly.json ./app few costly-events
+"$@" costly.json 'offload_lines(kernel="tiny")[0].launch_ns == 20 * 5000'
 
 PROFPASS_OUT=shapes.json ./app shapes
 "$@" shapes.json 'offload.bytes_to_device == 300 + 1000' 'offload.untimed == 0' \

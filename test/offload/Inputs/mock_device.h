@@ -44,7 +44,7 @@ inline Stream legacy, perThread;
 inline unsigned context = 1, capturing, waits, legacyMarks;
 inline int captureMode;
 inline bool pageable;
-inline uint64_t allIdleAt, loadingNs;
+inline uint64_t allIdleAt, loadingNs, recordingNs;
 inline std::vector<Work> history;
 
 [[noreturn]] inline void die(const char *reason) {
@@ -110,6 +110,7 @@ inline int record(void *event, void *handle) {
   legacyMarks += &streamOf(handle) == &legacy;
   eventOf(event).time = admit(streamOf(handle), 0);
   eventOf(event).stream = &streamOf(handle);
+  now += recordingNs;
   return SUCCESS;
 }
 
@@ -146,6 +147,10 @@ extern "C" uint64_t mock_clock() {
 // The next launch spends this long on loading its kernel.
 extern "C" void mock_load(unsigned us) {
   mock::loadingNs = us * uint64_t{1000};
+}
+// From now on, recording an event costs the host this much.
+extern "C" void mock_recording(unsigned us) {
+  mock::recordingNs = us * uint64_t{1000};
 }
 // A launch from a library that was built without the plugin.
 extern "C" void mock_library(void *stream, unsigned us) {

@@ -13,6 +13,7 @@
 extern "C" uint64_t mock_clock();
 extern "C" void mock_tell();
 extern "C" void mock_load(unsigned us);
+extern "C" void mock_recording(unsigned us);
 extern "C" void mock_pageable();
 extern "C" void mock_library(void *stream, unsigned us);
 
@@ -203,6 +204,7 @@ int main(int argc, char **argv) {
     return crowded(first), 0;
   if (argc > 1) {
     bool many = argv[1][0] == 'm';
+    mock_recording(argc > 2 ? 3 : 0);
     for (int i = 0; i < (many ? 2000 : 20); i++)
       tiny<<<many ? 2 : 200, 1, 0, first>>>();
     return API(StreamSynchronize)(first);

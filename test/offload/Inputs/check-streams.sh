@@ -28,8 +28,9 @@ PROFPASS_OUT=many.json ./app many
 PROFPASS_OUT=few.json ./app few
 "$@" few.json 'not findings(id="short-kernels")' 'offload.compute_ns == 20 * 200000'
 # What our events cost the host is no part of a launch.
-PROFPASS_OUT=costly.json ./app few costly-events
-"$@" costly.json 'offload_lines(kernel="tiny")[0].launch_ns == 20 * 5000'
+PROFPASS_OUT=costly.json ./app many costly-events
+"$@" costly.json 'offload_lines(kernel="tiny")[0].launch_ns == 2000 * 5000'
+profpass report costly.json | tr -s '\n ' ' ' | grep 'at most 8.00 us on the device, and 5.00 us to'
 
 PROFPASS_OUT=shapes.json ./app shapes
 "$@" shapes.json 'offload.bytes_to_device == 300 + 1000' 'offload.untimed == 0' \

@@ -142,11 +142,11 @@ static void find_short_kernels(struct pp_report *report, const line_row *line) {
       matters(report, line->launch_ns / 5))
     pp_add_finding(report, "short-kernels", pp_site_place(report, line->site), line->launch_ns,
                    "Give each launch more work, or fuse kernels.",
-                   "%s of %s runs of %s were shorter than their launch: on average %s on the "
+                   "%s of %s runs of %s were shorter than their launch: on average %s%s on the "
                    "device, and %s to launch.",
                    pp_count(line->short_kernels), pp_count(line->kernels),
-                   name_of(report, line->site, line->kernel),
-                   pp_time_about(line->compute_ns / line->kernels, line->estimated > 0),
+                   name_of(report, line->site, line->kernel), line->estimated > 0 ? "at most " : "",
+                   pp_time(line->compute_ns / line->kernels),
                    pp_time(line->launch_ns / line->kernels));
 }
 

@@ -76,8 +76,7 @@ void pp_launch_enter(const struct pp_hooked_call *call, struct pp_launch *launch
   pp_thread_release(call->thread);
   launch->entry = pp_enter(&site, call->call);
   reclaim(call->thread, claim);
-  const struct pp_frame *frame = call->thread->live.top;
-  launch->start = frame->token == launch->entry.token ? frame->start : pp_now_if_timing();
+  launch->start = pp_now_if_timing();
 }
 
 struct pp_hooked_call pp_launch_leave(const struct pp_hooked_call *call,
@@ -85,13 +84,15 @@ struct pp_hooked_call pp_launch_leave(const struct pp_hooked_call *call,
   struct pp_hooked_call launched = *call;
   if (!launch->site || !call->thread)
     return launched;
+  const struct pp_frame *frame = call->thread->live.top;
+  launched.start = frame->node->head.id == launch->site ? frame->start : launch->start;
   uintptr_t claim = call->thread->busy;
   pp_thread_release(call->thread);
   if (launch->entry.token)
     pp_leave(launch->entry.token, launch->entry.outer);
   reclaim(call->thread, claim);
   launched.id = launch->site;
-  launched.start = launch->start;
-  launched.end = call->thread->live.last > launch->start ? call->thread->live.last : launch->start;
+  launched.end =
+      call->thread->live.last > launched.start ? call->thread->live.last : launched.start;
   return launched;
 }

@@ -30,7 +30,7 @@ struct __attribute__((may_alias)) scratch {
   struct pp_offload *room;
   struct pp_device *device;
   void *mark, *last_mark;
-  uint64_t ticks_before, ticks_after; /* what the marks cost, within the call's time */
+  uint64_t ticks_after; /* what the last mark cost, by which the call's frame has been moved */
   enum pp_capture capture;
 };
 _Static_assert(sizeof(struct scratch) <= PP_OFFLOAD_SCRATCH * sizeof(uint64_t), "it fits");
@@ -127,18 +127,16 @@ static void mark_work(const struct pp_hooked_call *call, bool before) {
   uint64_t start = pp_now_if_timing();
   (before ? mark_start : mark_end)(call, scratch);
   uint64_t ticks = pp_now_if_timing() - start;
-  if (ticks < pp_ns_to_ticks(MARK_NS))
-    *(before ? &scratch->ticks_before : &scratch->ticks_after) = ticks;
-}
-
-/* What the marks cost is overhead, and no part of the program's call. */
-static void leave_marks_out(struct pp_hooked_call *call, const struct scratch *scratch) {
-  if (call->end - call->start < scratch->ticks_before + scratch->ticks_after)
+  struct pp_frame *frame = call->thread->live.top;
+  uint32_t id = scratch->launch.site ? scratch->launch.site : call->id;
+  if (ticks >= pp_ns_to_ticks(MARK_NS) || frame->node->head.id != id || frame->start > start)
     return;
-  if (call->thread)
-    call->thread->live.extra_ticks += scratch->ticks_before;
-  call->start += scratch->ticks_before;
-  call->end -= scratch->ticks_after;
+  /* What a mark costs is overhead, and no part of the program's call. */
+  frame->start += ticks;
+  if (before)
+    call->thread->live.extra_ticks += ticks;
+  else
+    scratch->ticks_after = ticks;
 }
 
 /* `visit` is null if the vendor cannot be asked. Returns whether the offload is now pending. */
@@ -195,7 +193,8 @@ static void after_work(const struct pp_hooked_call *hooked) {
   const struct binding *binding = hooked->data;
   struct scratch *scratch = (struct scratch *)hooked->scratch;
   struct pp_hooked_call call = pp_launch_leave(hooked, &scratch->launch);
-  leave_marks_out(&call, scratch);
+  call.start -= scratch->ticks_after;
+  call.end -= scratch->ticks_after;
   bool pending = false;
   if (pp_offload_worked(binding->backend, &call, binding->row->activity, call.call->result)) {
     struct pp_visit now;

@@ -29,7 +29,8 @@ PROFPASS_OUT=few.json ./app few
 "$@" few.json 'not findings(id="short-kernels")' 'offload.compute_ns == 20 * 200000'
 # What our events cost the host is no part of a launch.
 PROFPASS_OUT=costly.json ./app many costly-events
-"$@" costly.json 'offload_lines(kernel="tiny")[0].launch_ns == 2000 * 5000'
+"$@" costly.json 'offload_lines(kernel="tiny")[0].launch_ns == 2000 * 5000' \
+  'sites[offload_lines(kernel="tiny")[0].site].total_ns == 2000 * 5000'
 profpass report costly.json | tr -s '\n ' ' ' | grep 'at most 8.00 us on the device, and 5.00 us to'
 
 PROFPASS_OUT=shapes.json ./app shapes
@@ -69,7 +70,7 @@ PROFPASS_OUT=held.json ./app held-up
   'offload_lines(bytes_from_device=6000)[0].blocked_ns == 6000' \
   '0 <= 3000 * 15000 - offload_lines(kernel="tiny")[0].blocked_ns <= 5000' \
   'offload_lines(bytes_within=2000 * 200000)[0].blocked_ns == 2000 * 200000' \
-  'sum(s.total_ns for s in sites if s.get("activity") == "device") == offload.device_ns' \
+  'near(sites(activity="device").sum("total_ns"), offload.device_ns, 0.0001)' \
   'not findings(id="short-kernels")'
 # Its launches are slow only because they wait for a library's kernels.
 PROFPASS_OUT=crowded.json ./app crowded

@@ -17,14 +17,6 @@ INLINE struct pp_hold *newest_hold(void) {
 
 #define CALL struct profpass_site *site, void *frame, pp_lock_call *callee, void *lock
 
-INLINE int64_t *acquisitions_of(const struct pp_cached_site *cached,
-                                const struct profpass_site *site, const void *lock) {
-  if (cached->takes != PP_SOME_LOCKS)
-    return cached->takes == PP_ANY_LOCK || cached->lock == lock ? cached->acquisitions : NULL;
-  const struct pp_cached_use *use = pp_cached_use(pp_own.caches, site, lock);
-  return PP_LIKELY(use->lock == lock && use->id == cached->id) ? use->acquisitions : NULL;
-}
-
 /* Where a call is to be counted. */
 struct counters {
   uint64_t *calls; /* null if the caches lack the use */
@@ -32,8 +24,8 @@ struct counters {
   pp_unary_call *try_call;
 };
 
-/* Notes the hold. The counters are most likely out of the
- * cache too, and are left until after the atomic instruction, which would wait for them. */
+/* Notes the hold. The counters are most likely out of the cache, so they are left until after the
+ * atomic instruction, which would wait for them. */
 INLINE struct counters begin(CALL, bool shared, uintptr_t return_address) {
   struct pp_hold *hold = pp_own.top;
   if (PP_UNLIKELY(!pp_link->active || (uintptr_t)hold >= (uintptr_t)pp_own.deepest))

@@ -78,8 +78,9 @@ static void explain_delay(struct pp_look *look, int64_t overdue_ns) {
 static bool take_look(void) {
   int64_t now_ns = (int64_t)pp_monotonic_ns();
   bool after_gap = observer->pace.idles || now_ns - observer->due_ns > GAP_NS;
-  pp_note_look(pp_now(), after_gap);
+  /* In this order, as a thread that hears of a look goes into the runtime. */
   pp_glance_at_threads(&observer->watch);
+  pp_note_look(pp_now(), after_gap);
   struct pp_look look = {.elapsed_ns = now_ns - observer->last_ns,
                          .own_ns = observer->last_cost_ns,
                          .after_gap = after_gap,

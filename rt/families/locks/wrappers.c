@@ -52,7 +52,7 @@ INLINE struct counters begin(CALL, bool shared, uintptr_t return_address) {
   hold->site = site;
   hold->frame = frame;
   hold->origin.inner = return_address;
-  hold->stamp = pp_latest_look();
+  hold->stamp = 0;
   hold->origin.outer = *(const uintptr_t *)frame;
   hold->row.site = id;
   hold->row.lock = (intptr_t)lock;
@@ -61,10 +61,13 @@ INLINE struct counters begin(CALL, bool shared, uintptr_t return_address) {
   return counters;
 }
 
-/* A signal handler may have forked since, or a pause or a reset begun. */
+/* A signal handler may have forked since, or a pause or a reset begun. The hold starts only here,
+ * as the atomic instruction has waited for all that the program did before it. */
 INLINE void count(struct counters counters, bool taken) {
   if (PP_UNLIKELY(!pp_link->active))
     return;
+  if (taken)
+    pp_own.top->stamp = pp_latest_look();
   ++*counters.calls;
   *counters.acquisitions += taken;
 }

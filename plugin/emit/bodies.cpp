@@ -92,6 +92,8 @@ bool isTooShortToTime(const CallInst &enter) {
   while (!starts.empty()) {
     for (const Instruction *next = starts.pop_back_val();
          next && !is_contained(enter.users(), next); next = next->getNextNode()) {
+      if (isCallTo(*next, COUNT))
+        continue;
       weight += weightOf(*next);
       if (weight > UNTIMED_BODY || isOpaqueCall(*next) || isOpenEnded(*next) ||
           next->isVolatile() || next->isAtomic())

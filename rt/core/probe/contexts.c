@@ -24,6 +24,7 @@ enum {
   MOST_CALLEES = 4096,
   UNFOLDED_NODES = 1024,  /* on a thread */
   UNFOLDED_CONTEXTS = 32, /* of a site */
+  MANY_NODES = 24576, /* past which every call that needs another is folded */
   NODE_COST = 40          /* to make one and report it, in pairs of clock readings */
 };
 
@@ -109,15 +110,26 @@ static const struct pp_node *open_context(const struct pp_node *node, uint32_t i
   return node;
 }
 
-static void count_context(struct pp_thread *thread, struct pp_timings *site, bool closes_cycle) {
+static bool may_only_count(uint32_t id) {
+  return pp_settings.mode != PP_MODE_EXACT &&
+         profpass_may_sample(pp_site_key(id)->kind, pp_site_key(id)->api);
+}
+
+static void count_context(struct pp_thread *thread, uint32_t id, struct pp_timings *site, bool closes_cycle) {
   if (pp_clock.kind != PP_CLOCK_INJECTED)
     thread->live.extra_ticks += NODE_COST * pp_clock.floor_ticks;
   site->contexts++;
   site->is_in_cycle |= closes_cycle;
-  if (site->is_in_cycle && site->contexts > UNFOLDED_CONTEXTS &&
-      thread->last_node->number > UNFOLDED_NODES &&
-      (!pp_timing() || pp_is_over_budget(thread, pp_now())))
-    site->is_tangled = true;
+  uint32_t nodes = thread->last_node->number;
+  bool is_crowded = nodes > MANY_NODES;
+  if (!may_only_count(id) ||
+      !(is_crowded || (site->is_in_cycle && site->contexts > UNFOLDED_CONTEXTS && nodes > UNFOLDED_NODES)) ||
+      (pp_timing() && !pp_is_over_budget(thread, pp_now())))
+    return;
+  site->is_tangled = true;
+  const struct pp_node *caller = thread->live.cursor;
+  if (is_crowded && caller->timings && may_only_count(caller->head.id))
+    caller->timings->is_tangled = true;
 }
 
 static struct pp_node *find_or_make(struct pp_thread *thread, uint32_t id, bool continuation) {
@@ -128,8 +140,7 @@ static struct pp_node *find_or_make(struct pp_thread *thread, uint32_t id, bool 
   /* A handler's longjmp may have cut the last addition short. */
   while (thread->last_node->next)
     thread->last_node = thread->last_node->next;
-  if (thread->last_node->number >= PP_MAX_NODES || parent->depth >= PP_MAX_TREE_DEPTH ||
-      !pp_site_record(id))
+  if (!pp_has_room_for_contexts(thread) || parent->depth >= PP_MAX_TREE_DEPTH || !pp_site_record(id))
     return NULL;
   struct pp_timings *timings = pp_timings_of(thread, id);
   node = timings ? pp_node_new(thread) : NULL;
@@ -137,11 +148,8 @@ static struct pp_node *find_or_make(struct pp_thread *thread, uint32_t id, bool 
     return NULL;
 
   node->outermost = open_context(parent, id);
-  bool may_count = pp_settings.mode != PP_MODE_EXACT &&
-                   profpass_may_sample(pp_site_key(id)->kind, pp_site_key(id)->api);
-  count_context(thread, timings,
-                may_count && node->outermost && id != thread->live.cursor->head.id);
-  uint32_t flags = may_count && pp_timing() ? PP_NODE_MAY_SAMPLE : 0;
+  count_context(thread, id, timings, node->outermost && id != thread->live.cursor->head.id);
+  uint32_t flags = pp_timing() && may_only_count(id) ? PP_NODE_MAY_SAMPLE : 0;
   if (timings->is_tangled && is_tangled(thread->live.cursor)) {
     flags = PP_NODE_FOLDED | (node->outermost ? 0 : PP_NODE_UNPLACED);
     node->outermost = node->outermost ? node->outermost : parent;

@@ -9,6 +9,10 @@
  * call that it does not time with node->head.calls++. */
 struct pp_node *pp_context(struct pp_thread *thread, uint32_t id) PP_SHARED(pp_context);
 
+static inline bool pp_has_room_for_contexts(const struct pp_thread *thread) {
+  return thread->last_node->number < PP_MAX_NODES;
+}
+
 struct pp_node *pp_node_new(struct pp_thread *thread);
 /* As pp_context, and keeps it for pp_cached_callee. */
 struct pp_node *pp_callee(struct pp_thread *thread, uint32_t id) PP_SHARED(pp_callee);

@@ -20,7 +20,7 @@ static struct pp_node *context_for(struct pp_thread *thread, uint32_t id, void *
   if (node->head.id == id && !pp_is_outdated(thread, node))
     return node;
   node = pp_find_context(thread, id);
-  if (!node) {
+  if (!node && pp_has_room_for_contexts(thread)) {
     pp_drop_overwritten_frames(thread, frame);
     node = pp_context(thread, id);
   }

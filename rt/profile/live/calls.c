@@ -207,6 +207,38 @@ static void fit_estimates(struct walk *walk) {
   }
 }
 
+/* Looks cannot mend the samples of recursive calls, but those must hold what was timed inside them.
+ * What a site lacks goes to the first way by which it was called. That is older than all ways out of
+ * it, so one pass takes the time back to the parent. */
+static void balance_recursion(struct walk *walk) {
+  struct pp_profile flows = {0}; /* by site and parent: `self_ns`, and the first way in `calls` */
+  bool is_estimated = false;
+  for (size_t i = 1; i < walk->count; i++) {
+    const struct context *it = &walk->contexts[i];
+    if (!it->recursive || !it->timed || it->id == walk->contexts[it->parent].id)
+      continue;
+    pp_lower(&PP_ROW(&flows, site_threads, it->id, it->parent, 0, 0)->calls, (int64_t)i);
+    is_estimated |= it->estimated;
+  }
+  for (size_t i = walk->count; is_estimated && --i;) {
+    struct context *it = &walk->contexts[i];
+    if (!it->timed || it->caller == it->id)
+      continue;
+    struct pp_site_threads_row *own = it->recursive ? PP_FIND(&flows, site_threads, it->id, it->parent, 0, 0) : NULL;
+    if (own)
+      pp_add(&own->self_ns, it->ticks);
+    if (own && own->calls == (int64_t)i && own->self_ns < 0) {
+      it->ticks = pp_live_bound(it->ticks - own->self_ns);
+      it->estimated = true;
+    }
+    struct pp_site_threads_row *caller = PP_FIND(&flows, site_threads, it->caller, it->parent, 0, 0);
+    if (caller)
+      pp_add(&caller->self_ns, -it->ticks);
+  }
+  walk->reader->profile->failed |= flows.failed;
+  pp_profile_free(&flows);
+}
+
 static void add_sightings(struct pp_sightings *to, const struct pp_sightings *part, int sign) {
   to->ticks += sign * part->ticks;
   to->calls += sign * part->calls;
@@ -230,6 +262,7 @@ static void settle_times(struct walk *walk) {
     }
   }
   fit_estimates(walk);
+  balance_recursion(walk);
   for (size_t i = 0; i < walk->count && i < known; i++) {
     walk->contexts[i].ticks = pp_live_bound(walk->contexts[i].ticks + earlier[i].ticks);
     add_sightings(&walk->contexts[i].sightings, &earlier[i].sightings, 1);

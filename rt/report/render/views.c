@@ -36,9 +36,14 @@ static void find_overhead(struct pp_report *report) {
   if (run->overhead_ns < LEAST_NS || ran_ns <= 0 || run->overhead_ns < ran_ns / LEAST_SHARE)
     return;
   const struct pp_sites_row *busiest = NULL;
-  PP_EACH_ROW (report->profile, sites, row)
-    if (pp_has(row->total_ns) && row->calls > (busiest ? busiest->calls : 0))
+  int64_t calls = 0;
+  PP_EACH_ROW (report->profile, sites, row) {
+    if (!pp_has(row->self_ns))
+      continue;
+    pp_add(&calls, row->calls);
+    if (row->calls > (busiest ? busiest->calls : 0))
       busiest = row;
+  }
   if (!busiest || busiest->calls < LEAST_CALLS)
     return;
   int64_t site = busiest - PP_AT(report->profile, sites, 0);
@@ -46,7 +51,8 @@ static void find_overhead(struct pp_report *report) {
   pp_add_finding(report, "profiler-overhead", pp_site_place(report, site),
                  pp_share(run->wall_ns, run->overhead_ns, ran_ns),
                  exact ? "Run with PROFPASS_MODE=auto, which times such calls by sample."
-                       : "Switch it off with a skip rule in PROFPASS_FILTER.",
+                 : busiest->calls > calls / 3 ? "Switch it off with a skip rule in PROFPASS_FILTER."
+                 : "The calls are spread over many sites: compile with fewer selected.",
                  "profiling took about %s of the time, which distorts these figures; %.*s has the "
                  "most calls, %s.",
                  pp_percent(run->overhead_ns, ran_ns), 80, pp_site_name(report, site),

@@ -14,7 +14,8 @@ bool makesNoCall(const CallInst &enter);
 CallInst *leaveAfterShortBody(CallInst &enter);
 
 // Whether all the ways from `enter` to its leaves are together too little to time: a few
-// instructions with no loop, no call but counts, and no access that could wait for another thread or a device.
+// instructions with no loop, no call but counts, and no access that could wait for another thread
+// or a device.
 bool isTooShortToTime(const CallInst &enter);
 
 // Whether no report needs a short body among the open calls: it takes next to no time, and a

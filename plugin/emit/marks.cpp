@@ -201,14 +201,20 @@ private:
       markSharingLoop(sharing, edges);
       shares.insert(sharing.loop->block_begin(), sharing.loop->block_end());
     }
+    SmallPtrSet<const BasicBlock *, 8> spins;
+    for (const SpinningPart &part : stops.spinningParts) {
+      share(part.poll, sharedAddressOf(*part.poll));
+      spins.insert(part.blocks.begin(), part.blocks.end());
+    }
     for (BasicBlock &block : function) {
       if (shares.count(&block))
         continue;
       uint32_t place = stops.placeOf(block);
       auto differs = [&](BasicBlock *from) { return stops.placeOf(*from) != place; };
-      int slack = any_of(predecessors(&block), [&](BasicBlock *from) { return shares.count(from); })
-                      ? SLACK_AFTER_SHARING
-                      : SLACK;
+      auto isSharing = [&](BasicBlock *from) { return shares.count(from) || spins.count(from); };
+      int slack = spins.count(&block)                       ? NEVER_PRUNED
+                  : any_of(predecessors(&block), isSharing) ? SLACK_AFTER_SHARING
+                                                            : SLACK;
       if (block.isLandingPad()
               ? block.getLandingPadInst()->getNumClauses() && stops.catches
               : !stops.loopHeads.count(&block) && any_of(predecessors(&block), differs))

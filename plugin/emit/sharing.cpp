@@ -90,11 +90,10 @@ public:
            (!computes || !pauses.empty());
   }
 
-  // The poll on which leaving the loop depends. An update whose result decides nothing is work.
-  Instruction *decidingPoll(const Loop &loop) const {
+  // The poll on which leaving by these blocks depends. An update whose result decides nothing is
+  // work.
+  Instruction *decidingPoll(ArrayRef<BasicBlock *> exiting) const {
     SmallSetVector<Value *, 16> slice;
-    SmallVector<BasicBlock *, 4> exiting;
-    loop.getExitingBlocks(exiting);
     for (BasicBlock *block : exiting)
       if (!isa<InvokeInst>(block->getTerminator()))
         slice.insert(block->getTerminator());
@@ -300,6 +299,48 @@ bool mayPoll(const Instruction &instruction) {
          (call && !isa<IntrinsicInst>(call) && !call->getType()->isVoidTy());
 }
 
+bool isPollingLoad(const Instruction &instruction) {
+  const auto *load = dyn_cast<LoadInst>(&instruction);
+  return load && !load->isSimple() && !isToolsMemory(load->getPointerOperand());
+}
+
+bool onlyReads(const BasicBlock &block) {
+  return all_of(block, [](const Instruction &instruction) {
+    const auto *call = dyn_cast<CallBase>(&instruction);
+    return isa<LoadInst, FenceInst>(instruction) || !instruction.mayHaveSideEffects() ||
+           (call && isPause(*call));
+  });
+}
+
+// Whether a value of one pass goes into the next, other than by being handed on unchanged.
+bool makesProgress(const Loop &loop) {
+  SmallSetVector<std::pair<const Value *, unsigned>, 16> sources;
+  for (const PHINode &phi : loop.getHeader()->phis())
+    sources.insert({&phi, false});
+  for (size_t i = 0; i < sources.size(); i++) {
+    auto [value, isChanged] = sources[i];
+    const auto *instruction = dyn_cast<Instruction>(value);
+    if (!instruction || !loop.contains(instruction))
+      continue;
+    if (isChanged && isa<PHINode>(instruction) && instruction->getParent() == loop.getHeader())
+      return true;
+    for (const Value *operand : instruction->operand_values())
+      sources.insert({operand, isChanged || !isa<PHINode>(instruction)});
+  }
+  return false;
+}
+
+// A loop whose passes are all the same can only be ended by another thread, whatever it computes.
+Instruction *pollOfRepeatedPass(const Loop &loop) {
+  if (!all_of(loop.blocks(), [](const BasicBlock *block) { return onlyReads(*block); }) ||
+      makesProgress(loop))
+    return nullptr;
+  for (BasicBlock *block : loop.blocks())
+    if (auto poll = find_if(*block, isPollingLoad); poll != block->end())
+      return &*poll;
+  return nullptr;
+}
+
 bool updatesAtomically(const Function &function, int depth) {
   return any_of(instructions(function), [&](const Instruction &instruction) {
     const auto *call = dyn_cast<CallBase>(&instruction);
@@ -350,10 +391,42 @@ std::optional<SharingLoop> sharingLoop(const Loop &loop, const DominatorTree &do
         }))
       return SharingLoop{PROFPASS_ACTIVITY_ATOMIC, swap, false, {}};
   }
-  Instruction *poll = region.isIdle() ? region.decidingPoll(loop) : nullptr;
-  if (!poll)
+  SmallVector<BasicBlock *, 4> exiting;
+  loop.getExitingBlocks(exiting);
+  if (Instruction *poll = region.isIdle() ? region.decidingPoll(exiting) : nullptr)
+    return SharingLoop{PROFPASS_ACTIVITY_SPIN, poll, !region.updates.empty(), region.pauses};
+  if (Instruction *poll = pollOfRepeatedPass(loop))
+    return SharingLoop{PROFPASS_ACTIVITY_SPIN, poll, false, {}};
+  return std::nullopt;
+}
+
+std::optional<SpinningPart> spinningPart(const Loop &loop) {
+  BasicBlock *head = loop.getHeader();
+  if (head->getParent()->hasOptNone() || none_of(*head, isPollingLoad))
     return std::nullopt;
-  return SharingLoop{PROFPASS_ACTIVITY_SPIN, poll, !region.updates.empty(), region.pauses};
+  auto reach = [&](auto neighbours) {
+    SmallSetVector<BasicBlock *, 8> found;
+    found.insert(head);
+    for (size_t i = 0; i < found.size(); i++)
+      for (BasicBlock *block : neighbours(found[i]))
+        if (loop.contains(block) && onlyReads(*block))
+          found.insert(block);
+    return found;
+  };
+  auto before = reach([](BasicBlock *block) { return predecessors(block); });
+  SpinningPart part{nullptr, {}};
+  copy_if(reach([](BasicBlock *block) { return successors(block); }),
+          std::back_inserter(part.blocks), [&](BasicBlock *block) { return before.count(block); });
+  auto isInPart = [&](BasicBlock *block) { return is_contained(part.blocks, block); };
+  SmallVector<BasicBlock *, 4> toTheRest;
+  for (BasicBlock *block : part.blocks)
+    if (any_of(successors(block),
+               [&](BasicBlock *next) { return loop.contains(next) && !isInPart(next); }))
+      toTheRest.push_back(block);
+  Region region(part.blocks, 0);
+  if (onlyReads(*head) && any_of(predecessors(head), isInPart) && region.isIdle())
+    part.poll = region.decidingPoll(toTheRest);
+  return part.poll ? std::optional(part) : std::nullopt;
 }
 
 bool isAtomicUpdate(const Instruction &instruction) {

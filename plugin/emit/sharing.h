@@ -21,6 +21,14 @@ struct SharingLoop {
 
 std::optional<SharingLoop> sharingLoop(const Loop &loop, const DominatorTree &dominators);
 
+// The optimiser may merge a spin with the loop around it, so that both have one head.
+struct SpinningPart {
+  Instruction *poll;
+  SmallVector<BasicBlock *, 4> blocks;
+};
+
+std::optional<SpinningPart> spinningPart(const Loop &loop);
+
 // A read-modify-write or compare-and-swap of the program's, or a call to std::atomic for one.
 bool isAtomicUpdate(const Instruction &instruction);
 

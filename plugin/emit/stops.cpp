@@ -220,6 +220,22 @@ private:
     return true;
   }
 
+  void visitSpinningPart(const Loop &loop) {
+    std::optional<SpinningPart> part = spinningPart(loop);
+    if (!part)
+      return;
+    const DILocation *location = part->poll->getParent()->getTerminator()->getDebugLoc();
+    std::optional<UserFrame> frame =
+        frames.resolve(location && location->getLine() ? location : locationOf(loop));
+    if (!frame)
+      return;
+    frame->callee.clear();
+    uint32_t number = numberOf(*frame, PROFPASS_ACTIVITY_SPIN);
+    for (const BasicBlock *block : part->blocks)
+      stops.inLoops[block] = number;
+    stops.spinningParts.push_back(*part);
+  }
+
   // An inner loop is a place only if that tells it from another, or from its parent's function.
   void visitLoop(const Loop &loop, std::optional<UserFrame> outer, bool hasRivals) {
     if (!blocks.count(loop.getHeader()))
@@ -244,6 +260,7 @@ private:
         any_of(loop, [&](const Loop *inner) { return lineOf(inner) != lineOf(*loop.begin()); });
     for (const Loop *inner : loop)
       visitLoop(*inner, outer, several);
+    visitSpinningPart(loop);
   }
 
   // Empty if it is the user's, or not worth a mark.

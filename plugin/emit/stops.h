@@ -29,6 +29,7 @@ struct Stops {
   SmallPtrSet<const BasicBlock *, 8> loopHeads;
   MapVector<Instruction *, Step> steps;
   SmallVector<Sharing, 1> sharing;
+  SmallVector<SpinningPart, 1> spinningParts;
   SmallVector<CallBase *, 1> threadExits;
   bool catches = false;
 

@@ -51,6 +51,7 @@ static int64_t clamp(int64_t ns, const struct pp_sites_row *site) {
 }
 
 bool pp_derive_percentiles(struct pp_report *report) {
+  enum { MOST_UNCOVERED = 20 }; /* times as many calls as have a duration */
   const struct pp_profile *profile = report->profile;
   size_t sites = PP_COUNT(profile, sites);
   struct pp_site_facts *facts = pp_vector_grow(&report->facts, sites * sizeof *facts);
@@ -63,12 +64,14 @@ bool pp_derive_percentiles(struct pp_report *report) {
   size_t end = pp_ranking_seek(&buckets, 0);
   for (int64_t site = 0; site < (int64_t)sites; site++) {
     size_t first = end;
+    int64_t covered = 0;
     while (buckets.at && end < buckets.count && buckets.at[end].group == site)
-      end++;
+      pp_add(&covered, buckets.at[end++].row);
     facts[site].p50_ns = facts[site].p99_ns = PP_ABSENT;
-    if (!buckets.at)
-      continue;
     const struct pp_sites_row *row = PP_AT(profile, sites, site);
+    /* The few calls that were timed before a site was folded say nothing of the others. */
+    if (!buckets.at || covered < row->calls / MOST_UNCOVERED)
+      continue;
     facts[site].p50_ns = clamp(pp_percentile(buckets.at + first, end - first, 50), row);
     facts[site].p99_ns = clamp(pp_percentile(buckets.at + first, end - first, 99), row);
   }

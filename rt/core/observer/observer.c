@@ -33,7 +33,8 @@ static struct observer {
   int64_t tid, queued_ns;
   int64_t cpu_ns, earlier_cpu_ns; /* its own, and that of its earlier threads */
   int64_t last_cost_ns, chore_ns;
-  bool wanted; /* false in the child of a fork that had no probe */
+  int64_t stopped_ns, continued_at_ns; /* in all, and when the latest stop ended */
+  bool wanted;                         /* false in the child of a fork that had no probe */
 } * observer;
 
 static bool forbidden;
@@ -87,6 +88,10 @@ static bool take_look(void) {
                          .team = 1,
                          .stalled = 1};
   explain_delay(&look, now_ns - observer->due_ns - observer->chore_ns);
+  if (look.stopped_ns) {
+    PP_PUBLISH(observer->continued_at_ns, now_ns);
+    PP_PUBLISH(observer->stopped_ns, observer->stopped_ns + look.stopped_ns);
+  }
   observer->last_ns = look.at_ns = now_ns;
   if (!prepare_table())
     return false;
@@ -232,4 +237,19 @@ void pp_observer_set_chore(int64_t (*chore)(int64_t now_ns)) {
 
 int64_t pp_observer_cpu_ns(void) {
   return observer ? observer->cpu_ns : 0;
+}
+
+/* The observer may not have woken from a stop yet. */
+int64_t pp_stopped_within(int64_t ns, int64_t *known_ns) {
+  if (!observer || !pp_process->observer_tid || ns <= GAP_NS)
+    return 0;
+  int64_t now_ns = (int64_t)pp_monotonic_ns();
+  int64_t due_ns = __atomic_load_n(&observer->due_ns, __ATOMIC_RELAXED);
+  int64_t all_ns = __atomic_load_n(&observer->stopped_ns, __ATOMIC_ACQUIRE);
+  int64_t continued_at_ns = __atomic_load_n(&observer->continued_at_ns, __ATOMIC_RELAXED);
+  int64_t stopped_ns = continued_at_ns > now_ns - ns + GAP_NS ? all_ns - *known_ns : 0;
+  *known_ns = all_ns;
+  bool is_overdue = now_ns - due_ns > GAP_NS && continued_at_ns < due_ns &&
+                    __atomic_load_n(&observer->phase, __ATOMIC_RELAXED) != STOPPED;
+  return pp_least(ns, stopped_ns + (is_overdue ? now_ns - due_ns : 0));
 }

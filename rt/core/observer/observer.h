@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profpass/abi.h"
+#include "rt/base/attributes.h"
 
 #include <stdbool.h>
 
@@ -28,3 +29,7 @@ void pp_observer_set_chore(int64_t (*chore)(int64_t now_ns));
 
 /* The CPU time that it has used. */
 int64_t pp_observer_cpu_ns(void);
+
+/* For how much of the last `ns` a signal or a debugger had stopped the process, as far as the
+ * observer can tell. `known_ns` is the caller's to keep, and starts at 0. */
+int64_t pp_stopped_within(int64_t ns, int64_t *known_ns) PP_SHARED(pp_stopped_within);

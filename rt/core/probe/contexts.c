@@ -24,7 +24,7 @@ enum {
   MOST_CALLEES = 4096,
   UNFOLDED_NODES = 1024,  /* on a thread */
   UNFOLDED_CONTEXTS = 32, /* of a site */
-  MANY_NODES = 24576, /* past which every call that needs another is folded */
+  MANY_NODES = 24576,     /* past which every call that needs another is folded */
   NODE_COST = 40          /* to make one and report it, in pairs of clock readings */
 };
 
@@ -115,7 +115,8 @@ static bool may_only_count(uint32_t id) {
          profpass_may_sample(pp_site_key(id)->kind, pp_site_key(id)->api);
 }
 
-static void count_context(struct pp_thread *thread, uint32_t id, struct pp_timings *site, bool closes_cycle) {
+static void count_context(struct pp_thread *thread, uint32_t id, struct pp_timings *site,
+                          bool closes_cycle) {
   if (pp_clock.kind != PP_CLOCK_INJECTED)
     thread->live.extra_ticks += NODE_COST * pp_clock.floor_ticks;
   site->contexts++;
@@ -123,7 +124,8 @@ static void count_context(struct pp_thread *thread, uint32_t id, struct pp_timin
   uint32_t nodes = thread->last_node->number;
   bool is_crowded = nodes > MANY_NODES;
   if (!may_only_count(id) ||
-      !(is_crowded || (site->is_in_cycle && site->contexts > UNFOLDED_CONTEXTS && nodes > UNFOLDED_NODES)) ||
+      !(is_crowded ||
+        (site->is_in_cycle && site->contexts > UNFOLDED_CONTEXTS && nodes > UNFOLDED_NODES)) ||
       (pp_timing() && !pp_is_over_budget(thread, pp_now())))
     return;
   site->is_tangled = true;
@@ -140,7 +142,8 @@ static struct pp_node *find_or_make(struct pp_thread *thread, uint32_t id, bool 
   /* A handler's longjmp may have cut the last addition short. */
   while (thread->last_node->next)
     thread->last_node = thread->last_node->next;
-  if (!pp_has_room_for_contexts(thread) || parent->depth >= PP_MAX_TREE_DEPTH || !pp_site_record(id))
+  if (!pp_has_room_for_contexts(thread) || parent->depth >= PP_MAX_TREE_DEPTH ||
+      !pp_site_record(id))
     return NULL;
   struct pp_timings *timings = pp_timings_of(thread, id);
   node = timings ? pp_node_new(thread) : NULL;

@@ -2,6 +2,7 @@
 #include "rt/families/workspan/cpu.h"
 
 #include "rt/base/value.h"
+#include "rt/core/observer/observer.h"
 #include "rt/os/clock.h"
 #include "rt/os/scheduler.h"
 #include "rt/os/settings.h"
@@ -55,6 +56,8 @@ struct pp_cpu_turn pp_check_cpu(struct pp_worker *worker, int64_t ticks) {
     if (has_slept(use, pp_ticks_to_ns(away > 0 ? away : 0)) &&
         ticks - turn.ran >= (int64_t)pp_run.long_ticks / 2) {
       int64_t blocked = ticks - turn.ran - (int64_t)pp_ns_to_ticks((uint64_t)queued_ns(use));
+      blocked -= (int64_t)pp_ns_to_ticks(
+          (uint64_t)pp_stopped_within(pp_ticks_to_ns(ticks), &use->stopped_ns));
       turn.blocked = blocked > 0 ? blocked : 0;
     }
   }

@@ -106,6 +106,7 @@ enum { PP_PLACE_MEMOS = 16 };
 /* What the kernel last said of a thread. */
 struct pp_cpu_use {
   int64_t ns, sleeps, queued_ns;
+  int64_t stopped_ns; /* for pp_stopped_within */
 };
 
 struct pp_worker {

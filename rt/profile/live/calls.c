@@ -208,8 +208,8 @@ static void fit_estimates(struct walk *walk) {
 }
 
 /* Looks cannot mend the samples of recursive calls, but those must hold what was timed inside them.
- * What a site lacks goes to the first way by which it was called. That is older than all ways out of
- * it, so one pass takes the time back to the parent. */
+ * What a site lacks goes to the first way by which it was called. That is older than all ways out
+ * of it, so one pass takes the time back to the parent. */
 static void balance_recursion(struct walk *walk) {
   struct pp_profile flows = {0}; /* by site and parent: `self_ns`, and the first way in `calls` */
   bool is_estimated = false;
@@ -224,14 +224,16 @@ static void balance_recursion(struct walk *walk) {
     struct context *it = &walk->contexts[i];
     if (!it->timed || it->caller == it->id)
       continue;
-    struct pp_site_threads_row *own = it->recursive ? PP_FIND(&flows, site_threads, it->id, it->parent, 0, 0) : NULL;
+    struct pp_site_threads_row *own =
+        it->recursive ? PP_FIND(&flows, site_threads, it->id, it->parent, 0, 0) : NULL;
     if (own)
       pp_add(&own->self_ns, it->ticks);
     if (own && own->calls == (int64_t)i && own->self_ns < 0) {
       it->ticks = pp_live_bound(it->ticks - own->self_ns);
       it->estimated = true;
     }
-    struct pp_site_threads_row *caller = PP_FIND(&flows, site_threads, it->caller, it->parent, 0, 0);
+    struct pp_site_threads_row *caller =
+        PP_FIND(&flows, site_threads, it->caller, it->parent, 0, 0);
     if (caller)
       pp_add(&caller->self_ns, -it->ticks);
   }

@@ -51,8 +51,9 @@ static void find_overhead(struct pp_report *report) {
   pp_add_finding(report, "profiler-overhead", pp_site_place(report, site),
                  pp_share(run->wall_ns, run->overhead_ns, ran_ns),
                  exact ? "Run with PROFPASS_MODE=auto, which times such calls by sample."
-                 : busiest->calls > calls / 3 ? "Switch it off with a skip rule in PROFPASS_FILTER."
-                 : "The calls are spread over many sites: compile with fewer selected.",
+                 : busiest->calls > calls / 3
+                     ? "Switch it off with a skip rule in PROFPASS_FILTER."
+                     : "The calls are spread over many sites: compile with fewer selected.",
                  "profiling took about %s of the time, which distorts these figures; %.*s has the "
                  "most calls, %s.",
                  pp_percent(run->overhead_ns, ran_ns), 80, pp_site_name(report, site),

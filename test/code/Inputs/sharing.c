@@ -109,3 +109,13 @@ long none_of_these_waits(atomic_int *stop, volatile char *text, double *values) 
   while (*text) text++;
   return (long)value + (long)sum;
 }
+
+void counts_with_a_way_out(atomic_int *stop, long *odd, long size) {
+  for (long i = 0; i < size && !*stop; i++) if (i & 1) odd[i] = i;
+}
+
+int sweeps_once(atomic_int *flags, int size) {
+  int sum = 0;
+  for (int i = 0; i < size; i++) sum += flags[i];
+  return sum;
+}

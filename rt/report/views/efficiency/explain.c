@@ -111,7 +111,8 @@ const char *pp_explain_threads(struct pp_report *report, const struct pp_lost *l
              lost.text, pp_has(loss->site) ? pp_site_name(report, loss->site) : "region",
              LONGEST_NAME, pp_string(report, row->function));
     put_busy_threads(report, loss, out);
-    return "Share the work more evenly, as by schedule(dynamic) with small chunks, or split the longest parts.";
+    return "Share the work more evenly, as by schedule(dynamic) with small chunks, or split the "
+           "longest parts.";
   case PP_LOST_scheduling:
     pp_print(out, "threads spent %s in the scheduler's own code for this construct.", lost.text);
     return "Give it larger chunks or tasks, or enter it less often.";

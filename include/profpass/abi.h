@@ -314,6 +314,7 @@ enum profpass_place_field {
   PROFPASS_PLACE_TEXTS,
   PROFPASS_PLACE_LINE = PROFPASS_PLACE_TEXTS,
   PROFPASS_PLACE_ACTIVITY,
+  PROFPASS_PLACE_COST, /* the percentage of its time that marks may be expected to take */
   PROFPASS_PLACE_FIELDS
 };
 
@@ -327,7 +328,7 @@ struct profpass_places {
   uint32_t count, size;
   uint32_t texts; /* where the first text ends */
   uint8_t place_size, bits[PROFPASS_PLACE_FIELDS];
-  uint32_t unused;
+  uint8_t unused[3];
 };
 
 /* One for each translation unit. Its constructor, at priority 1, finds the runtime and registers

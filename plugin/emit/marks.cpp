@@ -17,6 +17,7 @@
 #include "plugin/emit/pruning.h"
 #include "plugin/emit/resolvers.h"
 #include "plugin/emit/stops.h"
+#include "plugin/emit/weights.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CFG.h"
@@ -117,6 +118,26 @@ public:
     else if (stops.whole == OUTER_PLACE)
       saveLate();
     return numbers;
+  }
+
+  // The percentage of the function's time that its marks take, if each loop turns a few times.
+  uint32_t cost(const LoopInfo &loops) const {
+    constexpr unsigned TURN_BITS = 3, DEEPEST = 8;
+    constexpr uint64_t MARK_WEIGHT = 3; // with its share of saving a register
+    uint64_t own = 0;
+    uint64_t all = 1;
+    for (const BasicBlock &block : function) {
+      if (block.isEHPad() || isa<UnreachableInst>(block.getTerminator()))
+        continue;
+      unsigned bits = TURN_BITS * std::min(loops.getLoopDepth(&block), DEEPEST);
+      for (const Instruction &instruction : block) {
+        bool isOurs = marks.count(&instruction) || &instruction == saved;
+        uint64_t weight = (isOurs ? MARK_WEIGHT : ownWeightOf(instruction)) << bits;
+        own += isOurs ? weight : 0;
+        all += weight;
+      }
+    }
+    return 100 * own / all;
   }
 
 private:
@@ -295,10 +316,19 @@ Constant *placeMarks(Module &module, Frames &frames, FunctionAnalysisManager &an
   Places places;
   std::vector<StoreInst *> numbers;
   DenseSet<const Function *> early = protectResolvers(module);
-  for (Function &function : module)
-    if (!early.count(&function))
-      if (std::optional<Stops> stops = findStops(function, frames, places, analyses))
-        append_range(numbers, Marker(function, *stops, places).run());
+  for (Function &function : module) {
+    std::optional<Stops> stops =
+        early.count(&function) ? std::nullopt : findStops(function, frames, places, analyses);
+    if (!stops)
+      continue;
+    const LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
+    Marker marker(function, *stops, places);
+    SmallVector<StoreInst *, 16> stores = marker.run();
+    uint32_t cost = marker.cost(loops);
+    for (const StoreInst *store : stores)
+      places.setCost(*store, cost);
+    append_range(numbers, stores);
+  }
   return numbers.empty() ? nullptr : places.emit(module, frames.directories, numbers);
 }
 

@@ -5,6 +5,10 @@
 
 namespace pp {
 
+static uint64_t indexIn(const StoreInst *store) {
+  return cast<ConstantInt>(store->getValueOperand())->getZExtValue();
+}
+
 uint32_t Places::indexOf(StringRef text) {
   auto [known, isNew] = textIndices.try_emplace(text, texts.size());
   if (isNew)
@@ -13,7 +17,7 @@ uint32_t Places::indexOf(StringRef text) {
 }
 
 uint32_t Places::add(const UserFrame &frame, StringRef within, profpass_activity activity) {
-  Row row;
+  Row row{};
   row[PROFPASS_PLACE_FILE] = indexOf(frame.place.file);
   row[PROFPASS_PLACE_LABEL] = indexOf(frame.label);
   row[PROFPASS_PLACE_CALLEE] = indexOf(frame.callee);
@@ -31,9 +35,16 @@ bool Places::areNeighbours(uint32_t first, uint32_t second) const {
   if (first == OUTER_PLACE || second == OUTER_PLACE)
     return false;
   Row moved = rows[first];
-  moved[PROFPASS_PLACE_LINE] = rows[second][PROFPASS_PLACE_LINE];
+  for (unsigned field : {PROFPASS_PLACE_LINE, PROFPASS_PLACE_COST})
+    moved[field] = rows[second][field];
   return moved == rows[second] && !moved[PROFPASS_PLACE_CALLEE] &&
          moved[PROFPASS_PLACE_ACTIVITY] == PROFPASS_ACTIVITY_WORKING;
+}
+
+void Places::setCost(const StoreInst &mark, uint32_t percent) {
+  Row &row = rows[indexIn(&mark)];
+  if (!row[PROFPASS_PLACE_CALLEE] && row[PROFPASS_PLACE_ACTIVITY] == PROFPASS_ACTIVITY_WORKING)
+    row[PROFPASS_PLACE_COST] = std::max(row[PROFPASS_PLACE_COST], percent);
 }
 
 // Turns indices into offsets. Going field by field keeps the first fields' small.
@@ -53,9 +64,6 @@ std::string Places::layOutTexts(std::vector<Row> &used) const {
 }
 
 Constant *Places::emit(Module &module, StringRef directories, ArrayRef<StoreInst *> stores) const {
-  auto indexIn = [](const StoreInst *store) {
-    return cast<ConstantInt>(store->getValueOperand())->getZExtValue();
-  };
   std::vector<Row> used;
   DenseMap<uint64_t, uint32_t> positions;
   for (const StoreInst *store : stores)

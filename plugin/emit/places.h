@@ -18,6 +18,9 @@ public:
   // Whether two places are plain code of one function, so that they differ only in their lines.
   bool areNeighbours(uint32_t first, uint32_t second) const;
 
+  // A place that is in several machine functions keeps the highest.
+  void setCost(const StoreInst &mark, uint32_t percent);
+
   // Returns the profpass_places of those that the stores name, whose indices become numbers.
   Constant *emit(Module &module, StringRef directories, ArrayRef<StoreInst *> stores) const;
 

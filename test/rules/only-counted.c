@@ -10,7 +10,7 @@
 // RUN:     'site("inner").calls == 2 * site("outer").calls == 2 * 1000' \
 // RUN:     'site("before_a_jump").calls == 601 and site("before_exit").calls == 701' \
 // RUN:     'not sites("never") or site("never").calls == 0' \
-// RUN:     '"total_ns" not in site("in_a_nest") and "self_ns" not in site("inner")'; done
+// RUN:     '"total_ns" not in site("in_a_nest") and "self_ns" not in site("outer")'; done
 //
 // Each call stays under its caller, and a function that is asked for by name is timed.
 // RUN: %expect exact.json 'site("annotated").total_ns >= 0 and site("nest").total_ns > 0' \

@@ -24,8 +24,8 @@ struct module {
 };
 
 struct place {
-  uint32_t number;
-  struct pp_code_place keys;
+  struct pp_code_place keys; /* first, so that they lead to the rest */
+  uint32_t number, cost;
 };
 
 struct directory {
@@ -116,7 +116,7 @@ static bool read_fields(const struct module *module, uint32_t number, uint32_t *
   return true;
 }
 
-static bool read_place(uint32_t number, struct pp_code_place *keys) {
+static bool read_place(uint32_t number, struct pp_code_place *keys, uint32_t *cost) {
   static const char *const activities[] = {PROFPASS_ACTIVITIES(PP_NAME_OF)};
   static char texts[PROFPASS_PLACE_TEXTS][LONGEST_TEXT];
   const struct module *module = module_of(number);
@@ -137,6 +137,7 @@ static bool read_place(uint32_t number, struct pp_code_place *keys) {
       digest != module->head.digest ||
       pp_is_filtered(function, function, texts[PROFPASS_PLACE_FILE]))
     return false;
+  *cost = fields[PROFPASS_PLACE_COST];
   int64_t line = fields[PROFPASS_PLACE_LINE];
   *keys = (struct pp_code_place){text_id(function),
                                  text_id(texts[PROFPASS_PLACE_FILE]),
@@ -155,15 +156,20 @@ const struct pp_code_place *pp_place_of(uint32_t number) {
     if (place->number == number)
       return &place->keys;
   struct pp_code_place keys = {.line = PP_ABSENT};
+  uint32_t cost = 0;
   if (!number || number == PP_OWN_PLACE) {
     keys.function = text_id(number ? PP_OWN_CODE : PP_OUTSIDE_CODE);
     keys.activity = text_id("working");
-  } else if (!read_place(number, &keys)) {
+  } else if (!read_place(number, &keys, &cost)) {
     return pp_place_of(0);
   }
   if (!(place = pp_private_alloc(sizeof *place)))
     return NULL;
-  *place = (struct place){number, keys};
+  *place = (struct place){keys, number, cost};
   pp_private_index_add(&places, place, hash_place);
   return &place->keys;
+}
+
+int64_t pp_cost_of_marks(const struct pp_code_place *keys, int64_t running) {
+  return running * ((const struct place *)keys)->cost / 100;
 }

@@ -16,6 +16,9 @@ void pp_places_add(const struct profpass_places *table);
  * outside the marked code. Null if memory has run out. */
 const struct pp_code_place *pp_place_of(uint32_t number);
 
+/* The part of a time at one of those places that its marks took, by the compiler's estimate. */
+int64_t pp_cost_of_marks(const struct pp_code_place *keys, int64_t running);
+
 struct pp_thread;
 
 /* Gives a claimed thread the rows that tell system headers from the user's, unless another has

@@ -26,6 +26,7 @@ static void record(struct pp_thread *rows, const struct pp_watched *thread, uint
   const struct pp_code_place *place = has_time ? pp_place_of(number) : NULL;
   if (!place)
     return;
+  rows->live.extra_ticks += (uint64_t)pp_cost_of_marks(place, ticks(times.running_ns));
   struct pp_code_row *all = PP_LIVE_ROW(rows, code, PP_PLACE_KEYS(*place));
   pp_add(&all->running_ns, ticks(times.running_ns));
   pp_add(&all->blocked_ns, ticks(times.blocked_ns));

@@ -4,7 +4,7 @@ import struct
 import sys
 from typing import NamedTuple
 
-HEAD = struct.Struct("<QIIIB7sI")
+HEAD = struct.Struct("<QIIIB8s3s")
 
 
 class Place(NamedTuple):
@@ -15,13 +15,14 @@ class Place(NamedTuple):
     function: str
     line: int
     activity: int
+    cost: int
 
 
 def table_at(data, start):
     """Knows a table by its shape, and yields each number with its place."""
     digest, count, size, texts, width, bits, unused = HEAD.unpack_from(data, start)
     rows = start + size - count * width
-    if (unused or not width or width != (sum(bits) + 7) // 8 or start + size > len(data)
+    if (any(unused) or not width or width != (sum(bits) + 7) // 8 or start + size > len(data)
             or not start + HEAD.size <= start + texts < rows or data[rows - 1]
             or data[start + texts] or not data[start + texts + 1] or max(bits) > 32 or not bits[4]):
         return

@@ -120,10 +120,12 @@ public:
     return numbers;
   }
 
-  // The percentage of the function's time that its marks take, if each loop turns a few times.
+  // The percentage of the function's time that its marks take. A loop that has none and makes no
+  // call may turn any number of times, so the marks beside it count for nothing.
   uint32_t cost(const LoopInfo &loops) const {
     constexpr unsigned TURN_BITS = 3, DEEPEST = 8;
     constexpr uint64_t MARK_WEIGHT = 3; // with its share of saving a register
+    SmallPtrSet<const Loop *, 8> busy;
     uint64_t own = 0;
     uint64_t all = 1;
     for (const BasicBlock &block : function) {
@@ -135,9 +137,12 @@ public:
         uint64_t weight = (isOurs ? MARK_WEIGHT : ownWeightOf(instruction)) << bits;
         own += isOurs ? weight : 0;
         all += weight;
+        if (isOurs || isOpenEnded(instruction))
+          busy.insert(loops.getLoopFor(&block));
       }
     }
-    return 100 * own / all;
+    auto isPlain = [&](const Loop *loop) { return loop->isInnermost() && !busy.count(loop); };
+    return any_of(loops.getLoopsInPreorder(), isPlain) ? 0 : 100 * own / all;
   }
 
 private:

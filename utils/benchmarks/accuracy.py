@@ -20,9 +20,9 @@ SAMPLED = (
 BY_LOOKS = ("rare", "overlapping")
 
 
-def measure(bench: Bench, scenario: str, mode: str) -> Tuple[float, float, Any]:
+def measure(bench: Bench, scenario: str, settings: str) -> Tuple[float, float, Any]:
     """The time without probes, the time with them, and the profile."""
-    printed = bench.shell(f"PROFPASS_MODE={mode} PROFPASS_OUT=run.json ./known_work {scenario}")
+    printed = bench.shell(f"{settings} PROFPASS_OUT=run.json ./known_work {scenario}")
     plain_ns, probed_ns = map(float, printed.split())
     return plain_ns, probed_ns, bench.report("run.json")
 
@@ -37,17 +37,19 @@ def run(bench: Bench) -> Iterator[Row]:
     for scenario, name, field, work in SAMPLED:
         errors = []
         for _ in range(RUNS):
-            truth_ns, _, report = measure(bench, scenario, "auto")
+            truth_ns, _, report = measure(bench, scenario, "")
             sites = {site["name"]: site for site in report["sites"]}
             if not sites["probed"]["estimated"]:
                 raise Failure(f"{scenario}: every call was timed, so nothing was sampled")
             errors.append(100 * abs(sites[name][field] / truth_ns - 1))
         yield error_row(work, errors, "%", 10 if scenario in BY_LOOKS else 3)
 
+    # The twin has marks and is observed too, so only the probes' cost can be compared.
     for mode in ("exact", "auto"):
         factors = []
+        settings = f"PROFPASS_MODE={mode} PROFPASS_CODE=0"
         for _ in range(RUNS):
-            plain_ns, probed_ns, report = measure(bench, "tiny", mode)
+            plain_ns, probed_ns, report = measure(bench, "tiny", settings)
             ratio = max(report["overhead_ns"], 1) / max(probed_ns - plain_ns, 1)
             factors.append(max(ratio, 1 / ratio))
         yield error_row(f"the stated overhead, `{mode}`", factors, "x", 1.5)

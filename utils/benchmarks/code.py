@@ -25,7 +25,7 @@ def run(bench: Bench) -> Iterator[Row]:
             worst = max(abs(sampled[name] - int(ns)) for name, ns in zip(FUNCTIONS, truth))
             errors += [100 * worst / report["wall_ns"]] if seconds == 2 else []
             costs.append(100 * report["overhead_ns"] / report["wall_ns"])
-        work = f"the observer's CPU time beside one busy thread, in a run of {seconds} s"
+        work = f"the stated overhead of one busy thread, in a run of {seconds} s"
         yield Row(work, None, statistics.median(costs), "%", 1)
     work = "largest error of a function's share, periodic work, run of 2 s"
     yield Row(work, None, statistics.median(errors), "points", 3, range_of_median(errors))

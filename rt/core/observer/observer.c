@@ -89,8 +89,8 @@ static bool take_look(void) {
                          .stalled = 1};
   explain_delay(&look, now_ns - observer->due_ns - observer->chore_ns);
   if (look.stopped_ns) {
-    PP_PUBLISH(observer->continued_at_ns, now_ns);
     PP_PUBLISH(observer->stopped_ns, observer->stopped_ns + look.stopped_ns);
+    PP_PUBLISH(observer->continued_at_ns, now_ns);
   }
   observer->last_ns = look.at_ns = now_ns;
   if (!prepare_table())
@@ -244,9 +244,9 @@ int64_t pp_stopped_within(int64_t ns, int64_t *known_ns) {
   if (!observer || !pp_process->observer_tid || ns <= GAP_NS)
     return 0;
   int64_t now_ns = (int64_t)pp_monotonic_ns();
-  int64_t due_ns = __atomic_load_n(&observer->due_ns, __ATOMIC_RELAXED);
-  int64_t all_ns = __atomic_load_n(&observer->stopped_ns, __ATOMIC_ACQUIRE);
-  int64_t continued_at_ns = __atomic_load_n(&observer->continued_at_ns, __ATOMIC_RELAXED);
+  int64_t due_ns = __atomic_load_n(&observer->due_ns, __ATOMIC_ACQUIRE);
+  int64_t continued_at_ns = __atomic_load_n(&observer->continued_at_ns, __ATOMIC_ACQUIRE);
+  int64_t all_ns = __atomic_load_n(&observer->stopped_ns, __ATOMIC_RELAXED);
   int64_t stopped_ns = continued_at_ns > now_ns - ns + GAP_NS ? all_ns - *known_ns : 0;
   *known_ns = all_ns;
   bool is_overdue = now_ns - due_ns > GAP_NS && continued_at_ns < due_ns &&

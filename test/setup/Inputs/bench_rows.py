@@ -21,7 +21,7 @@ assert percent_more("w", slower, plain, 10).cells()[1:] == [
     "missed",
 ]
 assert percent_more("w", slower, plain, 25).verdict() == "met"
-assert percent_more("w", [1] + slower[1:], plain, 10).verdict() == "too close to call"
+assert percent_more("w", [1] + slower[1:], plain, 10).verdict() == "missed within noise"
 assert Row("w", 1, None, "x").verdict() == ""
 
 lines = [f"row\tw\t{best}\t{median}\tx\t1.25" for best, median in ((1, 1), (1, 2), (2, 1))]

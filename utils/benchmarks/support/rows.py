@@ -21,9 +21,8 @@ class Row(NamedTuple):
         if figure is None or self.target is None:
             return ""
         low, high = self.median_range or (figure, figure)
-        if low > self.target:
-            return "missed"
-        return "met" if high <= self.target else "too close to call"
+        doubt = " within noise" if low <= self.target < high else ""
+        return ("met" if figure <= self.target else "missed") + doubt
 
     def cells(self) -> List[str]:
         best, median = (

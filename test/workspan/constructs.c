@@ -7,7 +7,8 @@
 // RUN: check combined 2000 100 'workspan.parts(part="loop").sum("tasks") == 20'
 // RUN: check nested 2000 100
 // RUN: check cancelled 115 115
-// RUN: check detached 1110 1100 'not workspan.upper_bound'
+// A thread that goes to sleep just as tasks come may never run them.
+// RUN: OMP_WAIT_POLICY=active check detached 1110 1100 'not workspan.upper_bound'
 
 #include "Inputs/clock.h"
 

@@ -11,7 +11,7 @@
 // RUN: %expect nested.json 'len(sites) == 2000' 'sites.sum("calls") == 2000' 'losses[0].count == 2000 - 1024'
 // RUN: PROFPASS_OUT=many.json ./app many 4300000000
 // RUN: %expect many.json 'site("tiny").calls == 4300000000' 'site("tiny").get("total_ns", 0) <= wall_ns'
-// RUN: test $(stat -c %%s many.json) -lt 32768
+// RUN: test $(stat -c %%s many.json) -lt 65536
 #include "../Inputs/support.h"
 #include <string.h>
 

@@ -94,9 +94,8 @@ public:
 
   // Gives the off, counted and timed ways each their own copy of a short body without calls. Only
   // the timed way then holds values across calls, so the others save no registers; and nothing in
-  // such a body can move the cursor, so a plain store leaves it. If it can go unseen, the
-  // cursor stays where it is. `timedCopy`, if there
-  // is one, is the timed way as a function of its own.
+  // such a body can move the cursor, so a plain store leaves it. If it can go unseen, the cursor
+  // stays where it is. `timedCopy`, if there is one, is the timed way as a function of its own.
   void enterAndLeave(CallInst &enter, CallInst &leave, Function *timedCopy) {
     SmallVector<Instruction *> body;
     for (Instruction *next = enter.getNextNode(); next != &leave; next = next->getNextNode())

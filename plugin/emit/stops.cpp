@@ -198,6 +198,14 @@ private:
     return kind == LoopKind::BRIEF || (kind == LoopKind::IRREGULAR && isBusy && isOwnInner);
   }
 
+  // An atomic or a spin is the user's own code, even inside a library's inline function.
+  std::optional<UserFrame> sharingFrame(const DILocation *location) {
+    std::optional<UserFrame> frame = frames.resolve(location);
+    if (frame)
+      frame->callee.clear();
+    return frame;
+  }
+
   bool visitSharingLoop(const Loop &loop) {
     std::optional<SharingLoop> found =
         sharingLoop(loop, analyses.getResult<DominatorTreeAnalysis>(function));
@@ -206,10 +214,9 @@ private:
     const DILocation *location = locationOf(loop);
     if (found->activity == PROFPASS_ACTIVITY_ATOMIC || !location || !location->getLine())
       location = found->poll->getDebugLoc();
-    std::optional<UserFrame> frame = frames.resolve(location);
+    std::optional<UserFrame> frame = sharingFrame(location);
     if (!frame)
       return false;
-    frame->callee.clear();
     uint32_t number = numberOf(*frame, found->activity);
     for (const BasicBlock *block : loop.getBlocks()) {
       stops.inLoops[block] = number;
@@ -226,10 +233,9 @@ private:
       return;
     const DILocation *location = part->poll->getParent()->getTerminator()->getDebugLoc();
     std::optional<UserFrame> frame =
-        frames.resolve(location && location->getLine() ? location : locationOf(loop));
+        sharingFrame(location && location->getLine() ? location : locationOf(loop));
     if (!frame)
       return;
-    frame->callee.clear();
     uint32_t number = numberOf(*frame, PROFPASS_ACTIVITY_SPIN);
     for (const BasicBlock *block : part->blocks)
       stops.inLoops[block] = number;
@@ -277,10 +283,8 @@ private:
   }
 
   void addSharingStep(Instruction &step, profpass_activity activity) {
-    if (std::optional<UserFrame> frame = frames.resolve(step.getDebugLoc())) {
-      frame->callee.clear();
+    if (std::optional<UserFrame> frame = sharingFrame(step.getDebugLoc()))
       stops.steps[&step] = {numberOf(*frame, activity), 0, true};
-    }
   }
 
   bool isReferenceCount(const Instruction &atomic) {

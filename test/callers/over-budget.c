@@ -13,20 +13,14 @@
 // RUN: share often 0.8 0.2
 // RUN: share seldom 0.2 0.6
 #include "../support/must.h"
+#include "../support/real_clock.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <time.h>
 
 enum { REQUESTS = 40000, LOCKS = 40, BYTES = 100000 };
 static int ends[2];
-
-static long now_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
 
 __attribute__((noinline)) static void give(const char *data) {
   MUST(send(ends[0], data, BYTES, 0) == BYTES);

@@ -7,14 +7,9 @@
 // RUN:   [0].total_ns, printed('truth').$caller, 0.3)"; done
 // RUN: %expect . 'all(c.estimated for c in site("slow_call").callers)'
 // RUN: grep 'often  *~' summary
-#include <stdio.h>
-#include <time.h>
+#include "../support/real_clock.h"
 
-static long now_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
+#include <stdio.h>
 
 __attribute__((noinline)) static long slow_call(long ns) {
   long start = now_ns();

@@ -5,19 +5,14 @@
 // RUN:   'efficiency.useful_ns < 1.5 * printed("truth").cpu_ns' \
 // RUN:   'workspan.work_ns < 1.5 * printed("truth").cpu_ns'
 // LINT-FLAGS: -fopenmp
+#include "../support/real_clock.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
-static long cpu_ns(clockid_t clock) {
-  struct timespec used;
-  clock_gettime(clock, &used);
-  return used.tv_sec * 1000000000 + used.tv_nsec;
-}
-
 static void work(void) {
-  while (cpu_ns(CLOCK_THREAD_CPUTIME_ID) < 600000000)
+  while (read_ns(CLOCK_THREAD_CPUTIME_ID) < 600000000)
     for (volatile int i = 0; i < 100000; i++)
       continue;
 }
@@ -27,6 +22,6 @@ int main(void) {
     return 1;
 #pragma omp parallel num_threads(2)
   work();
-  printf("cpu_ns=%ld\n", cpu_ns(CLOCK_PROCESS_CPUTIME_ID));
+  printf("cpu_ns=%ld\n", read_ns(CLOCK_PROCESS_CPUTIME_ID));
   return 0;
 }

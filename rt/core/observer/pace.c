@@ -29,8 +29,8 @@ enum { AVERAGED_LOOKS = 32 };
  * may be missed for that long. It grows fast at first, for a server with many idle workers. */
 static int64_t period_after_sleep(int64_t ns) {
   enum { FIRST_PARTS = 4, PARTS_LATER = 32 };
-  int64_t fast_ns = ns / FIRST_PARTS < 32 * MS ? ns / FIRST_PARTS : 32 * MS;
-  int64_t slow_ns = ns / PARTS_LATER < LONGEST_PERIOD_NS ? ns / PARTS_LATER : LONGEST_PERIOD_NS;
+  int64_t fast_ns = pp_least(ns / FIRST_PARTS, 32 * MS);
+  int64_t slow_ns = pp_least(ns / PARTS_LATER, LONGEST_PERIOD_NS);
   return fast_ns > slow_ns ? fast_ns : slow_ns;
 }
 

@@ -123,10 +123,11 @@ static void count_context(struct pp_thread *thread, uint32_t id, struct pp_timin
   site->is_in_cycle |= closes_cycle;
   uint32_t nodes = thread->last_node->number;
   bool is_crowded = nodes > MANY_NODES;
-  if (!may_only_count(id) ||
-      !(is_crowded ||
-        (site->is_in_cycle && site->contexts > UNFOLDED_CONTEXTS && nodes > UNFOLDED_NODES)) ||
-      (pp_timing() && !pp_is_over_budget(thread, pp_now())))
+  bool has_many_orders =
+      site->is_in_cycle && site->contexts > UNFOLDED_CONTEXTS && nodes > UNFOLDED_NODES;
+  if (!(is_crowded || has_many_orders) || !may_only_count(id))
+    return;
+  if (pp_timing() && !pp_is_over_budget(thread, pp_now()))
     return;
   site->is_tangled = true;
   const struct pp_node *caller = thread->live.cursor;

@@ -26,11 +26,11 @@ static inline struct profpass_entry pp_enter_counted(struct pp_thread *thread, s
   return pp_open_counted(thread, node, frame);
 }
 
-/* Counts calls that were never open, and lets the inline probe find the next. */
 _Static_assert(offsetof(struct pp_node, only_counted) ==
                    offsetof(struct profpass_whole_node, only_counted),
                "ABI");
 
+/* Counts calls that were never open, and lets the inline probe find the next. */
 static inline void pp_count_in(struct pp_thread *thread, struct pp_node *node,
                                const struct profpass_site *site, uint64_t calls) {
   thread->live.cursor->head.kids[site->slot] = &node->head;

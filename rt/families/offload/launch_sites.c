@@ -65,6 +65,13 @@ static void reclaim(struct pp_thread *thread, uintptr_t claim) {
   PP_FENCE();
 }
 
+/* Null if the launch is not being timed. */
+static const struct pp_frame *frame_of(const struct pp_hooked_call *call,
+                                       const struct pp_launch *launch) {
+  const struct pp_frame *top = call->thread->live.top;
+  return top->node->head.id == launch->site ? top : NULL;
+}
+
 /* The call's record stands for its frame: it lies in the stub's, and its first word never changes.
  */
 void pp_launch_enter(const struct pp_hooked_call *call, struct pp_launch *launch) {
@@ -76,7 +83,8 @@ void pp_launch_enter(const struct pp_hooked_call *call, struct pp_launch *launch
   pp_thread_release(call->thread);
   launch->entry = pp_enter(&site, call->call);
   reclaim(call->thread, claim);
-  launch->start = pp_now_if_timing();
+  const struct pp_frame *frame = frame_of(call, launch);
+  launch->start = frame ? frame->start : pp_now_if_timing();
 }
 
 struct pp_hooked_call pp_launch_leave(const struct pp_hooked_call *call,
@@ -84,8 +92,8 @@ struct pp_hooked_call pp_launch_leave(const struct pp_hooked_call *call,
   struct pp_hooked_call launched = *call;
   if (!launch->site || !call->thread)
     return launched;
-  const struct pp_frame *frame = call->thread->live.top;
-  launched.start = frame->node->head.id == launch->site ? frame->start : launch->start;
+  const struct pp_frame *frame = frame_of(call, launch);
+  launched.start = frame ? frame->start : launch->start;
   uintptr_t claim = call->thread->busy;
   pp_thread_release(call->thread);
   if (launch->entry.token)

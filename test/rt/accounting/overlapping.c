@@ -3,18 +3,13 @@
 // RUN: %clang -O2 -g %plugin %s -o app && ./app > out
 // RUN: for name in loads divides; do %expect . "site('$name').calls == 50000 * 1000" \
 // RUN:   "0.3 < site('$name').total_ns / printed('out').$name < 1.5"; done
+#include "../../support/real_clock.h"
+
 #include <stdio.h>
-#include <time.h>
 
 enum { ROUNDS = 50000, SIZE = 1000 };
 static double values[SIZE];
 static volatile double sink;
-
-static long now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static __attribute__((annotate("profile"), noinline)) double loads(const double *x) {
   return 1 / (*x * *x + 1) / (*x + 2) / (*x + 3);

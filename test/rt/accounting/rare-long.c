@@ -6,19 +6,14 @@
 // RUN:   'site("produce").estimated == site("put").estimated' \
 // RUN:   'site(function="hold").acquisitions == 8 * 1000000' \
 // RUN:   'site(function="hold").held_ns > 0.6 * printed("out").held_ns'
+#include "../../support/real_clock.h"
+
 #include <pthread.h>
 #include <stdio.h>
-#include <time.h>
 
 enum { FLUSHES = 8, CALLS_A_FLUSH = 1000000, FLUSH_NS = 60000000 };
 
 static long put_ns, held_ns;
-
-static long now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static void flush_if_due(long call, long *total_ns) {
   if ((call + 1) % CALLS_A_FLUSH)

@@ -152,7 +152,8 @@ static void count_places(struct image *image, const struct profpass_module *modu
   if (!bytes || room < sizeof head)
     return;
   memcpy(&head, bytes, sizeof head);
-  if (head.count && head.size <= room && !head.unused[0] && head.texts >= sizeof head &&
+  if (head.count && head.size <= room && !(head.unused[0] | head.unused[1] | head.unused[2]) &&
+      head.texts >= sizeof head &&
       head.texts + (uint64_t)head.count * head.place_size < head.size) {
     image->places += head.count;
     image->marked_files++;

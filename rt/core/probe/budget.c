@@ -2,6 +2,7 @@
 #include "rt/core/probe/budget.h"
 
 #include "rt/base/random.h"
+#include "rt/base/value.h"
 #include "rt/core/process/process.h"
 #include "rt/os/clock.h"
 #include "rt/profile/meaning.h"
@@ -13,7 +14,11 @@ enum {
   WINDOW_SAMPLES = 8,  /* or the time of so many samples, for a site that has slowed down */
   SAMPLE_EVERY_NS = 32000,
   LONGEST_PERIOD = 1024,
-  SPARING = 64, /* over the budget, samples are so many times as far apart */
+  /* Over the budget, a site's samples are so many times as far apart, within these bounds, that
+   * half of all the thread's are SPARING_GAP_NS from the one before. */
+  LEAST_SPARING = 64,
+  MOST_SPARING = 1024,
+  SPARING_GAP_NS = 500000,
   LONGEST_SPARING_PERIOD = 8192,
   SHORTEST_PERIOD = 4
 };
@@ -38,9 +43,17 @@ bool pp_must_save(const struct pp_thread *thread, uint64_t now) {
   return pp_latest_look() && pp_is_over_budget(thread, now) && pp_process->observer_tid;
 }
 
-static void review(const struct pp_thread *thread, struct pp_pace *pace, uint64_t calls,
-                   uint64_t now) {
-  uint64_t scale = pp_is_over_budget(thread, now) ? SPARING : 1;
+static uint64_t sparing(struct pp_thread *thread, uint64_t now) {
+  enum { STEPS = 16 };
+  uint32_t step = thread->sparing / STEPS;
+  bool is_soon = now - thread->paced_at < thread->long_ticks * (SPARING_GAP_NS / PP_LONG_CALL_NS);
+  thread->paced_at = now;
+  thread->sparing = (uint32_t)pp_least(thread->sparing + (is_soon ? step : -step), MOST_SPARING);
+  return thread->sparing = thread->sparing > LEAST_SPARING ? thread->sparing : LEAST_SPARING;
+}
+
+static void review(struct pp_thread *thread, struct pp_pace *pace, uint64_t calls, uint64_t now) {
+  uint64_t scale = pp_is_over_budget(thread, now) ? sparing(thread, running_clock(thread, now)) : 1;
   uint64_t interval = thread->long_ticks * (SAMPLE_EVERY_NS / PP_LONG_CALL_NS) * scale;
   uint64_t count = calls - pace->window_calls;
   now = running_clock(thread, now);

@@ -9,7 +9,6 @@
 _Thread_local struct pp_own_locks pp_own __attribute__((tls_model("initial-exec")));
 
 void pp_own_locks_are(const struct pp_thread_locks *locks) {
-  pp_own.thread = locks->thread;
   pp_own.caches = locks->caches;
   PP_FENCE();
   pp_own.deepest = locks->caches ? locks->deepest : NULL;
@@ -44,8 +43,8 @@ struct pp_hold *pp_find_hold(struct pp_thread_locks *locks, const void *lock) {
 }
 
 /* Rows keep their places, so it is their values that move down. */
-static void remove_hold(struct pp_hold *hold) {
-  for (; hold < pp_own.top; hold++) {
+void pp_remove_hold(struct pp_hold *hold) {
+  for (const struct pp_hold *top = pp_own.top; hold < top; hold++) {
     hold->row.lock = PP_ABSENT;
     PP_FENCE();
     hold->row.site = hold[1].row.site;
@@ -54,17 +53,18 @@ static void remove_hold(struct pp_hold *hold) {
     hold->row.lock = hold[1].row.lock;
     hold->origin = hold[1].origin;
     hold->stamp = hold[1].stamp;
-    hold->timed = hold[1].timed;
+    if (pp_hold_flags(hold) & PP_HOLD_TIMED)
+      hold->timed = hold[1].timed;
   }
   hold->row.lock = hold->row.site = hold->row.shared = PP_ABSENT;
-  pp_own.top--;
+  pp_own.top = hold - 1;
 }
 
 struct pp_hold *pp_push_hold(struct pp_thread *thread, const void *lock, uint32_t id, bool shared) {
   struct pp_thread_locks *locks = thread->family[PROFPASS_FAMILY_LOCKS];
   /* The oldest is the likeliest to have been released by code that has no probes. */
   if (pp_own.top == locks->holds + PP_MAX_HOLDS)
-    remove_hold(locks->holds + 1);
+    pp_remove_hold(locks->holds + 1);
   struct pp_hold *hold = pp_own.top + 1;
   if (hold > locks->deepest) {
     if (!pp_place_row(thread, (struct pp_live_row *)hold, PP_TABLE_held_locks,
@@ -127,7 +127,7 @@ uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint
                                   : 0;
   if ((waited || held) && id)
     PP_TELL(lock_released, thread, id, lock, hold->origin, waited, held);
-  remove_hold(hold);
+  pp_remove_hold(hold);
   return id;
 }
 
@@ -160,7 +160,7 @@ void pp_drop_holds(struct pp_thread_locks *locks) {
   if (!locks)
     return;
   for (pp_own.top = locks->deepest; pp_own.top > locks->holds;)
-    remove_hold(pp_own.top);
+    pp_remove_hold(pp_own.top);
   pp_own_locks_are(locks);
   struct pp_awaited_locks_row *awaited = locks->awaited;
   awaited->lock = awaited->site = awaited->shared = awaited->has_deadline = PP_ABSENT;

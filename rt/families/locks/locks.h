@@ -4,6 +4,7 @@
 #include "rt/base/hash.h"
 #include "rt/core/events/families.h"
 #include "rt/core/probe/budget.h"
+#include "rt/families/locks/mutex.h"
 #include "rt/families/locks/operations.h"
 
 enum { PP_MAX_HOLDS = 48 };
@@ -72,13 +73,13 @@ enum { PP_CACHED_SITES = 128, PP_CACHED_USES = 512 };
 struct pp_lock_caches {
   struct pp_cached_site {
     _Alignas(PP_CACHE_LINE) uint32_t id;
-    enum { PP_ONE_LOCK, PP_SOME_LOCKS, PP_ANY_LOCK } takes;
+    bool is_crowded;
     int64_t left; /* tries that need no clock */
     const struct pp_node *cursor;
     uint64_t *calls;
     const void *callee;
     pp_unary_call *try_call;
-    const void *lock;      /* the one, if it takes one */
+    const void *lock;      /* its other locks are among `uses`, unless it is crowded */
     int64_t *acquisitions; /* of that lock, or of a crowded site's pool */
   } sites[PP_CACHED_SITES];
   struct pp_cached_use {
@@ -207,7 +208,6 @@ extern _Thread_local struct pp_own_locks {
   struct pp_hold *top;     /* null while it has no pp_thread_locks */
   struct pp_hold *deepest; /* null while it has no caches */
   struct pp_lock_caches *caches;
-  const struct pp_thread *thread;
 } pp_own __attribute__((tls_model("initial-exec"), visibility("hidden")));
 /* After a change to any of these but `top`. */
 void pp_own_locks_are(const struct pp_thread_locks *locks);
@@ -216,6 +216,8 @@ struct pp_thread_locks *pp_thread_locks_of(struct pp_thread *thread);
 /* The thread's oldest hold of a lock, or null. */
 struct pp_hold *pp_find_hold(struct pp_thread_locks *locks, const void *lock);
 struct pp_hold *pp_push_hold(struct pp_thread *thread, const void *lock, uint32_t id, bool shared);
+/* Forgets a hold. The thread need not be claimed. */
+void pp_remove_hold(struct pp_hold *hold);
 /* Ends the newest hold of a lock that is being released. Returns its site's id, or 0. `now`
  * is 0 if the clock has not been read. */
 uint32_t pp_end_hold(struct pp_thread *thread, const void *lock, int owner, uint64_t now);

@@ -3,7 +3,10 @@
 
 #include "rt/base/lookup.h"
 #include "rt/core/probe/probe.h"
+#include "rt/families/locks/mutex.h"
+#include "rt/os/glibc.h"
 #include "rt/os/sanitizers.h"
+#include "rt/os/system.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -93,11 +96,6 @@ bool pp_lock_timed_out(enum pp_lock_result convention, long result) {
 /* Before glibc 2.34 the locks are in libpthread, and libc has a few functions that lead there. */
 static void *libc, *libpthread;
 
-void pp_lock_operations_start(void) {
-  libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
-  libpthread = dlopen("libpthread.so.0", RTLD_LAZY | RTLD_NOLOAD) ?: libc;
-}
-
 /* The symbol's definition in a loaded library or in those that it needs. */
 static void *find_from(const char *library, const char *symbol) {
   void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
@@ -139,13 +137,43 @@ static bool is_glibcs(const void *function, const char *symbol) {
 
 /* A sanitizer, a preloaded library or the program itself may supply a lock function, and must then
  * see every call. */
+static bool reaches_glibc(const char *symbol) {
+  return (is_glibcs(dlsym(RTLD_DEFAULT, symbol), symbol) ||
+          is_glibcs(definition_of(symbol), symbol)) &&
+         !is_under_thread_checker();
+}
+
+const char *pp_is_lone_thread = "";
+const void *pp_plain_unlock;
+
+/* Not so where glibc elides locks, or if a later one should keep more in them. */
+static bool glibc_does_as_we_do(void) {
+  pp_unary_call *lock = (pp_unary_call *)dlsym(libpthread, "pthread_mutex_lock");
+  pp_unary_call *unlock = (pp_unary_call *)dlsym(libpthread, "pthread_mutex_unlock");
+  pthread_mutex_t ours = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_t theirs = PTHREAD_MUTEX_INITIALIZER;
+  lock(&theirs);
+  bool takes = pp_mutex_take(&ours, (int)pp_sys_gettid()) &&
+               memcmp(ours.__size, theirs.__size, sizeof ours) == 0;
+  unlock(&theirs);
+  return takes && pp_mutex_give(&ours) && memcmp(ours.__size, theirs.__size, sizeof ours) == 0;
+}
+
+void pp_lock_operations_start(void) {
+  libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+  libpthread = dlopen("libpthread.so.0", RTLD_LAZY | RTLD_NOLOAD) ?: libc;
+  if (&__libc_single_threaded)
+    pp_is_lone_thread = &__libc_single_threaded;
+  if (libc && reaches_glibc("pthread_mutex_lock") && reaches_glibc("pthread_mutex_unlock") &&
+      glibc_does_as_we_do())
+    pp_plain_unlock = dlsym(RTLD_DEFAULT, "pthread_mutex_unlock");
+  dlerror();
+}
+
 static void look_up(struct pp_lock_operation *operation, const char *symbol) {
-  const char *underlying = strncmp(symbol, "_Z", 2) == 0 ? "pthread_mutex_lock" : symbol;
   operation->try_call = (pp_unary_call *)dlsym(libpthread, operation->try_symbol);
   if (operation->try_call &&
-      (is_glibcs(dlsym(RTLD_DEFAULT, underlying), underlying) ||
-       is_glibcs(definition_of(underlying), underlying)) &&
-      !is_under_thread_checker())
+      reaches_glibc(strncmp(symbol, "_Z", 2) == 0 ? "pthread_mutex_lock" : symbol))
     PP_PUBLISH(operation->genuine, dlsym(RTLD_DEFAULT, symbol));
 }
 

@@ -3,7 +3,6 @@
 
 #include "profpass/abi.h"
 
-#include <pthread.h>
 #include <stdbool.h>
 
 /* No lock call takes more than four arguments, and each fits a register. */
@@ -44,6 +43,10 @@ struct pp_lock_operation {
   bool looked_up;
 };
 
+/* glibc's pthread_mutex_unlock. Null unless pp_mutex_take and pp_mutex_give have been seen to do
+ * just what glibc does, and nothing stands in for it. */
+extern const void *pp_plain_unlock __attribute__((visibility("hidden")));
+
 /* May call the program's allocator, so it comes before any site is armed. */
 void pp_lock_operations_start(void);
 /* Null for an op that is no lock call. May use the loader, so it is for constructors. */
@@ -51,29 +54,3 @@ const struct pp_lock_operation *pp_lock_operation_of(const struct profpass_site 
 
 bool pp_lock_was_taken(enum pp_lock_result convention, long result);
 bool pp_lock_timed_out(enum pp_lock_result convention, long result);
-
-/* glibc's mutex is part of its ABI: static initialisers and process-shared memory depend on it.
- * The family never writes to one. */
-static inline int pp_mutex_word(const void *mutex) {
-  return __atomic_load_n(&((const pthread_mutex_t *)mutex)->__data.__lock, __ATOMIC_RELAXED);
-}
-
-static inline int pp_mutex_owner(const void *mutex) {
-  return __atomic_load_n(&((const pthread_mutex_t *)mutex)->__data.__owner, __ATOMIC_RELAXED);
-}
-
-static inline int pp_mutex_kind(const void *mutex) {
-  return __atomic_load_n(&((const pthread_mutex_t *)mutex)->__data.__kind, __ATOMIC_RELAXED);
-}
-
-enum { PP_MUTEX_TYPE = 3, PP_MUTEX_PROCESS_SHARED = 128, PP_MUTEX_NOT_ELIDED = 512 };
-
-/* False for a robust, priority or elided mutex, where a failed try can leave a trace. */
-static inline bool pp_mutex_is_ordinary(const void *mutex) {
-  return !(pp_mutex_kind(mutex) & ~(PP_MUTEX_TYPE | PP_MUTEX_PROCESS_SHARED | PP_MUTEX_NOT_ELIDED));
-}
-
-/* An ordinary mutex's word is 1 while it is held, and 2 once a thread may be asleep on it. */
-static inline bool pp_mutex_has_sleepers(const void *mutex) {
-  return (unsigned)pp_mutex_word(mutex) > 1;
-}

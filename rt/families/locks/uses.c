@@ -106,11 +106,8 @@ static void start_context(const struct pp_thread *thread, struct pp_node *node) 
   site->untimed_holds = (struct pp_running_estimate){0};
 }
 
-/* The caller may change what the cache has of it. */
 struct pp_node *pp_lock_node(struct pp_thread *thread, const struct profpass_site *site) {
   uint32_t id = site->id;
-  if (pp_own.caches)
-    pp_cached_site(pp_own.caches, site)->id = 0;
   struct pp_node *node = pp_callee(thread, id);
   if (!node)
     return NULL;
@@ -145,9 +142,7 @@ bool pp_cache_use(struct pp_thread *thread, struct profpass_site *site, const vo
   if (!__atomic_load_n(&site->number, __ATOMIC_RELAXED))
     PP_PUBLISH(site->number, __atomic_add_fetch(&hot_sites, 1, __ATOMIC_RELAXED));
   struct pp_cached_site *cached = pp_cached_site(locks->caches, site);
-  *cached = (struct pp_cached_site){.takes = is_crowded                    ? PP_ANY_LOCK
-                                             : context->site->siblings > 1 ? PP_SOME_LOCKS
-                                                                           : PP_ONE_LOCK,
+  *cached = (struct pp_cached_site){.is_crowded = is_crowded,
                                     .left = (int64_t)(context->until - node->head.calls),
                                     .cursor = thread->live.cursor,
                                     .calls = &node->head.calls,
@@ -156,7 +151,7 @@ bool pp_cache_use(struct pp_thread *thread, struct profpass_site *site, const vo
                                         ((const struct pp_lock_operation *)site->binding)->try_call,
                                     .lock = lock,
                                     .acquisitions = &use->row->acquisitions};
-  if (cached->takes == PP_SOME_LOCKS)
+  if (!is_crowded)
     *pp_cached_use(locks->caches, site, lock) =
         (struct pp_cached_use){id, lock, cached->acquisitions};
   PP_PUBLISH(cached->id, id);

@@ -24,38 +24,49 @@ struct counters {
   pp_unary_call *try_call;
 };
 
-/* Notes the hold. The counters are most likely out of the cache, so they are left until after the
- * atomic instruction, which would wait for them. */
-INLINE struct counters begin(CALL, bool shared, uintptr_t return_address) {
-  struct pp_hold *hold = pp_own.top;
-  if (PP_UNLIKELY(!pp_link->active || (uintptr_t)hold >= (uintptr_t)pp_own.deepest))
+/* Takes one of the tries that need no clock. The counters are most likely out of the cache, so they
+ * are left until after the atomic instruction, which would wait for them. */
+INLINE struct counters look_up(const struct pp_thread *thread, const struct profpass_site *site,
+                               pp_lock_call *callee, const void *lock) {
+  if (PP_UNLIKELY(!thread || (uintptr_t)pp_own.top >= (uintptr_t)pp_own.deepest))
     return (struct counters){0};
   struct pp_cached_site *cached = pp_cached_site(pp_own.caches, site);
   uint32_t id = site->id;
   if (PP_UNLIKELY(cached->id != id || cached->callee != (const void *)callee ||
-                  cached->cursor != pp_own.thread->live.cursor || cached->left <= 0))
+                  cached->cursor != thread->live.cursor))
     return (struct counters){0};
   struct counters counters = {cached->calls, cached->acquisitions, cached->try_call};
-  if (cached->takes == PP_SOME_LOCKS) {
+  if (cached->lock != lock && !cached->is_crowded) {
     const struct pp_cached_use *use = pp_cached_use(pp_own.caches, site, lock);
     if (PP_UNLIKELY(use->lock != lock || use->id != id))
       return (struct counters){0};
     counters.acquisitions = use->acquisitions;
-  } else if (PP_UNLIKELY(cached->takes == PP_ONE_LOCK && cached->lock != lock)) {
-    return (struct counters){0};
   }
   if (!counters.calls)
     __builtin_unreachable();
-  cached->left--;
-  pp_own.top = ++hold;
+  return PP_LIKELY(--cached->left >= 0) ? counters : (struct counters){0};
+}
+
+INLINE struct pp_hold *push(const struct profpass_site *site, const void *frame, const void *lock,
+                            uintptr_t return_address) {
+  struct pp_hold *hold = ++pp_own.top;
   PP_FENCE();
-  hold->site = site;
-  hold->frame = frame;
   hold->origin.inner = return_address;
-  hold->stamp = 0;
+  hold->row.site = site->id;
   hold->origin.outer = *(const uintptr_t *)frame;
-  hold->row.site = id;
   hold->row.lock = (intptr_t)lock;
+  return hold;
+}
+
+/* Before a call, the hold is where the arguments are kept. */
+INLINE struct counters begin(CALL, bool shared, uintptr_t return_address) {
+  struct counters counters = look_up(pp_link->active, site, callee, lock);
+  if (PP_UNLIKELY(!counters.calls))
+    return counters;
+  struct pp_hold *hold = push(site, frame, lock, return_address);
+  hold->site = site;
+  hold->stamp = 0;
+  hold->frame = frame;
   if (shared)
     hold->row.shared = true;
   return counters;
@@ -133,26 +144,47 @@ COLD long lock_uncached(CALL, uintptr_t return_address) {
 #define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
 #define WRAPPER static __attribute__((noinline, aligned(64))) long
 
-INLINE long try_first(CALL, unsigned traits) {
-  struct counters counters = begin(site, frame, callee, lock, traits & PP_READER, RETURN_ADDRESS);
+INLINE long try_first(CALL, uintptr_t return_address, unsigned traits) {
+  struct counters counters = begin(site, frame, callee, lock, traits & PP_READER, return_address);
   return PP_LIKELY(counters.calls) ? try_counted(counters, lock, traits)
-                                   : lock_uncached(site, frame, callee, lock, RETURN_ADDRESS);
+                                   : lock_uncached(site, frame, callee, lock, return_address);
+}
+
+COLD long try_mutex_first(CALL, uintptr_t return_address) {
+  return try_first(site, frame, callee, lock, return_address, PP_MUTEX);
+}
+
+COLD long lock_busy(CALL, uintptr_t return_address) {
+  return pp_acquire(&(struct pp_attempt){
+      site, frame, callee, lock, {lock}, true, {return_address, *(const uintptr_t *)frame}});
 }
 
 WRAPPER lock_mutex(CALL) {
-  return try_first(site, frame, callee, lock, PP_MUTEX);
+  pp_prefetch_to_write(lock);
+  if (PP_UNLIKELY(!pp_plain_unlock || !pp_mutex_is_plain(lock)))
+    return try_mutex_first(site, frame, callee, lock, RETURN_ADDRESS);
+  const struct pp_thread *thread = pp_link->active;
+  struct counters counters = look_up(thread, site, callee, lock);
+  if (PP_UNLIKELY(!counters.calls))
+    return lock_uncached(site, frame, callee, lock, RETURN_ADDRESS);
+  if (PP_UNLIKELY(!pp_mutex_take(lock, (int)thread->live.tid)))
+    return lock_busy(site, frame, callee, lock, RETURN_ADDRESS);
+  push(site, frame, lock, RETURN_ADDRESS)->stamp = pp_latest_look();
+  ++*counters.calls;
+  ++*counters.acquisitions;
+  return 0;
 }
 
 WRAPPER lock_exclusive(CALL) {
-  return try_first(site, frame, callee, lock, 0);
+  return try_first(site, frame, callee, lock, RETURN_ADDRESS, 0);
 }
 
 WRAPPER lock_shared(CALL) {
-  return try_first(site, frame, callee, lock, PP_READER);
+  return try_first(site, frame, callee, lock, RETURN_ADDRESS, PP_READER);
 }
 
 WRAPPER lock_openmp(CALL) {
-  return try_first(site, frame, callee, lock, PP_OPENMP);
+  return try_first(site, frame, callee, lock, RETURN_ADDRESS, PP_OPENMP);
 }
 
 WRAPPER try_lock(CALL) {
@@ -171,16 +203,26 @@ INLINE void release_slowly(const void *lock, int owner) {
   pp_releasing(lock, owner, hold && (pp_hold_flags(hold) & PP_HOLD_TIMED) ? pp_now() : 0);
 }
 
+/* Whether there is no more to do at this lock's release than to forget the hold. */
+INLINE bool is_quiet(const struct pp_hold *hold, const void *lock, bool is_mutex) {
+  return hold->row.lock == (intptr_t)lock && hold->stamp == pp_latest_look() &&
+         !(is_mutex ? pp_mutex_has_sleepers(lock) : pp_contention_has_waiters(lock));
+}
+
+/* A lock is often released just after the next has been taken. */
 COLD long unlock_slowly(unlock_call *callee, void *lock, bool is_mutex) {
-  release_slowly(lock, is_mutex ? pp_owner_if_any_may_release(lock) : PP_ANY_OWNER);
+  struct pp_hold *hold = newest_hold();
+  if (hold && hold->row.lock > 0 && hold->row.lock != (intptr_t)lock &&
+      is_quiet(hold - 1, lock, is_mutex))
+    pp_remove_hold(hold - 1);
+  else
+    release_slowly(lock, is_mutex ? pp_owner_if_any_may_release(lock) : PP_ANY_OWNER);
   return callee(lock);
 }
 
-/* False if there is more to do than to forget the newest hold. */
 INLINE bool release(const void *lock, bool is_mutex) {
   struct pp_hold *hold = newest_hold();
-  if (PP_UNLIKELY(!hold || hold->row.lock != (intptr_t)lock || hold->stamp != pp_latest_look() ||
-                  (is_mutex ? pp_mutex_has_sleepers(lock) : pp_contention_has_waiters(lock))))
+  if (PP_UNLIKELY(!hold || !is_quiet(hold, lock, is_mutex)))
     return false;
   pop(hold, !is_mutex);
   return true;
@@ -188,7 +230,12 @@ INLINE bool release(const void *lock, bool is_mutex) {
 
 WRAPPER unlock_mutex(struct profpass_site *site, void *frame, unlock_call *callee, void *lock) {
   (void)site, (void)frame;
-  return PP_LIKELY(release(lock, true)) ? callee(lock) : unlock_slowly(callee, lock, true);
+  if (PP_UNLIKELY(!release(lock, true)))
+    return unlock_slowly(callee, lock, true);
+  return PP_LIKELY((const void *)callee == pp_plain_unlock && pp_mutex_is_plain(lock) &&
+                   pp_mutex_give(lock))
+             ? 0
+             : callee(lock);
 }
 
 WRAPPER unlock_other(struct profpass_site *site, void *frame, unlock_call *callee, void *lock) {

@@ -98,7 +98,7 @@ void *pp_profile_at(const struct pp_profile *profile, enum pp_table_id table, in
 
 int64_t pp_profile_find(const struct pp_profile *profile, enum pp_table_id table,
                         const int64_t *keys) {
-  unsigned count = pp_schema_keys(&pp_schemas[table]);
+  unsigned count = pp_schemas[table].keys;
   uint32_t hash = (uint32_t)pp_hash_words(0, keys, count);
   const struct pp_index *index = profile->tables[table].index.data;
   const void *entry = NULL;
@@ -115,7 +115,7 @@ int64_t pp_profile_insert(struct pp_profile *profile, enum pp_table_id table, co
   if (pp_has(number))
     return number;
   const struct pp_schema *schema = &pp_schemas[table];
-  uint32_t hash = (uint32_t)pp_hash_words(0, keys, pp_schema_keys(schema));
+  uint32_t hash = (uint32_t)pp_hash_words(0, keys, schema->keys);
   int64_t *row = append(profile, &profile->tables[table], hash, schema->width);
   if (!row)
     return PP_ABSENT;

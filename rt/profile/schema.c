@@ -13,18 +13,14 @@
 
 const struct pp_schema pp_schemas[PP_TABLE_COUNT] = {
 #define PP_TABLE(name, flags)                                                                      \
-  {#name, name##_columns, sizeof(name##_columns) / sizeof(struct pp_column), flags},
-#define PP_COLUMN(name, type, merge)
-#define PP_END(name)
+  {                                                                                                \
+#name, name##_columns, sizeof(name##_columns) / sizeof(struct pp_column), flags, 0
+#define PP_COLUMN(name, type, merge) +((PP_##merge) % PP_TRAITS == PP_KEY)
+#define PP_END(name)                                                                               \
+  }                                                                                                \
+  ,
 #include "rt/profile/tables.def"
 };
-
-unsigned pp_schema_keys(const struct pp_schema *schema) {
-  unsigned keys = 0;
-  while (keys < schema->width && schema->columns[keys].merge == PP_KEY)
-    keys++;
-  return keys;
-}
 
 const char *pp_json_name(enum pp_table_id table, unsigned column) {
   /* The run's columns stand beside the tables, one of which has this one's name. */

@@ -58,6 +58,7 @@ struct pp_schema {
   const char *name;
   const struct pp_column *columns;
   unsigned width, flags;
+  unsigned keys; /* they are the first columns */
 };
 
 enum pp_table_id {
@@ -77,8 +78,6 @@ enum pp_table_id {
 #include "rt/profile/tables.def"
 
 extern const struct pp_schema pp_schemas[PP_TABLE_COUNT];
-
-unsigned pp_schema_keys(const struct pp_schema *schema);
 
 /* The member that holds a column in JSON. */
 const char *pp_json_name(enum pp_table_id table, unsigned column);

@@ -13,8 +13,16 @@
 
 enum { STRETCH_NS = 400000 };
 
+/* No strand runs through these, so they have nothing to leave out of one. */
+static bool is_openmps_own(const struct pp_site_key *site) {
+  return site->api == PROFPASS_API_OPENMP &&
+         (site->kind == PROFPASS_KIND_SPAWN || site->activity == PROFPASS_ACTIVITY_BARRIER);
+}
+
 /* A wait inside another would be summed twice. */
 static bool may_go_untold(const struct pp_node *node, const struct pp_site_key *site) {
+  if (is_openmps_own(site))
+    return true;
   if (site->api != PROFPASS_API_SOCKETS && site->api != PROFPASS_API_FILES &&
       site->kind != PROFPASS_KIND_LOCK)
     return false;
@@ -39,7 +47,7 @@ void pp_tell_of_slow_call(struct pp_thread *thread, const struct pp_frame *frame
     bool goes_on = pp_is_over_budget(thread, now) && may_go_untold(node, site);
     weight = !node->until_told ? ticks : goes_on ? stretch : stretch + rest;
     node->until_told = goes_on ? (int64_t)(stretch - rest) : 0;
-    node->head.flags |= pp_is_file_io(site->api) ? 0 : PP_NODE_WAITS;
+    node->head.flags |= pp_is_file_io(site->api) || is_openmps_own(site) ? 0 : PP_NODE_WAITS;
   }
   PP_TELL(slow_call, thread, frame, ticks, weight);
 }

@@ -12,7 +12,7 @@ _Static_assert((int)PP_TABLE_COUNT <= (int)PP_MAX_TABLES, "the live header has r
 
 static uint64_t hash_row(const void *entry) {
   const struct pp_live_row *row = entry;
-  return pp_hash_words(row->table << 48, row->values, pp_schema_keys(&pp_schemas[row->table]));
+  return pp_hash_words(row->table << 48, row->values, pp_schemas[row->table].keys);
 }
 
 static bool describe_table(enum pp_table_id table) {
@@ -35,7 +35,7 @@ static bool describe_table(enum pp_table_id table) {
 void pp_key_row(struct pp_live_row *row, const int64_t *keys) {
   const struct pp_schema *schema = &pp_schemas[row->table];
   /* An id may have come from the process that forked this one. */
-  for (unsigned i = 0; i < pp_schema_keys(schema); i++)
+  for (unsigned i = 0; i < schema->keys; i++)
     if (schema->columns[i].type == PP_SITE || schema->columns[i].type == PP_TEXT)
       pp_site_record((uint32_t)keys[i]);
   pp_schema_start_row(schema, row->values, keys);
@@ -65,7 +65,7 @@ void *pp_row(struct pp_thread *thread, enum pp_table_id table, const int64_t *ke
   const struct pp_schema *schema = &pp_schemas[table];
   if (!pp_recording() && !(schema->flags & PP_TABLE_STATE))
     return pp_schema_start_row(schema, thread->spare_row, keys);
-  unsigned count = pp_schema_keys(schema);
+  unsigned count = schema->keys;
   struct pp_live_row *row = NULL;
   PP_EACH_CANDIDATE (thread->rows, pp_hash_words((uint64_t)table << 48, keys, count), row) {
     unsigned same = 0;

@@ -48,10 +48,8 @@ static void end_chunk(struct pp_worker *worker, struct pp_task *task) {
   int64_t count = task->flags & PP_TASK_EXPLICIT ? 1 : loop->iterations;
   if (count > 0 && !task->suspended && !handed_on)
     pp_tally_sizes(worker, pp_tally_of(worker, task->owner), work / count, count);
-  if (loop->as_scheduled)
-    return;
-  pp_path_divide(&task->path, &loop->start, loop->iterations);
-  pp_path_join(&loop->longest, &task->path);
+  if (!loop->as_scheduled)
+    pp_path_divide(&task->path, &loop->start, loop->iterations);
 }
 
 void pp_loop_chunk(struct pp_worker *worker, struct pp_task *task, int64_t iterations) {
@@ -60,8 +58,10 @@ void pp_loop_chunk(struct pp_worker *worker, struct pp_task *task, int64_t itera
     pp_path_copy(&loop->start, &task->path);
   } else {
     end_chunk(worker, task);
-    if (!loop->as_scheduled)
+    if (!loop->as_scheduled) {
+      pp_path_join(&loop->longest, &task->path);
       pp_path_copy(&task->path, &loop->start);
+    }
     if (task->path.epoch != pp_run.epoch)
       task->plain_in = 0;
   }

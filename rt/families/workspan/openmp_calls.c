@@ -206,8 +206,32 @@ static int32_t wrap_next_chunk(struct profpass_site *site, void *frame, next_chu
   return more;
 }
 
-/* Calls from STATIC_LOOP on return at once. */
-enum role { REGION, SERIAL_REGION, TASKLOOP, WAIT, ORDERED, STATIC_LOOP, LEAGUES_LOOP, CONSTRUCT };
+/* The last two have the width of the loop's counter, and are passed on as they came. */
+typedef void start_static_loop(void *place, int32_t thread, int32_t schedule, void *last,
+                               void *lower, void *upper, void *stride, int64_t step, int64_t chunk);
+
+static void wrap_static_loop(struct profpass_site *site, void *frame, start_static_loop *callee,
+                             void *place, int32_t thread, int32_t schedule, void *last, void *lower,
+                             void *upper, void *stride, int64_t step, int64_t chunk) {
+  enum { KIND_BITS = 0xff, CHUNKED = 33, DISTRIBUTE_CHUNKED = 91 };
+  (void)frame;
+  struct pp_worker *worker = pp_worker_claim();
+  if (PP_LIKELY(worker)) {
+    int32_t kind = schedule & KIND_BITS;
+    worker->next_site = pp_site_id(site);
+    worker->next_chunk = kind != CHUNKED && kind != DISTRIBUTE_CHUNKED ? 0
+                         : site->binding                               ? chunk
+                                                                       : (int32_t)chunk;
+    pp_count_call(worker, worker->next_site, site->slot);
+    if (PP_UNLIKELY(!pp_run.follows_openmp))
+      worker->totals->openmp_unseen = true;
+    pp_worker_release(worker);
+  }
+  callee(place, thread, schedule, last, lower, upper, stride, step, chunk);
+}
+
+/* Calls from LEAGUES_LOOP on return at once. */
+enum role { REGION, SERIAL_REGION, TASKLOOP, WAIT, ORDERED, LEAGUES_LOOP, CONSTRUCT };
 
 struct operation {
   const char *prefix;
@@ -224,13 +248,6 @@ static int64_t taskloop_grain(const struct pp_task *task, const int64_t *args) {
   return count / (TASKS_FOR_A_THREAD * (int64_t)(task->team_size ? task->team_size : 1));
 }
 
-/* Schedules of a given chunk size, with the bits of their modifiers cleared. */
-static int64_t static_chunk(const int64_t *args) {
-  enum { SCHEDULE = 2, CHUNK = 8, KIND_BITS = 0xff, CHUNKED = 33, DISTRIBUTE_CHUNKED = 91 };
-  int64_t kind = args[SCHEDULE] & KIND_BITS;
-  return kind == CHUNKED || kind == DISTRIBUTE_CHUNKED ? args[CHUNK] : 0;
-}
-
 static void before(const struct pp_hooked_call *hooked) {
   enum { TASKLOOP_IF = 3 };
   enum role role = ((const struct operation *)hooked->data)->role;
@@ -240,15 +257,15 @@ static void before(const struct pp_hooked_call *hooked) {
     return;
   uint32_t site = pp_site_id(hooked->site);
   const int64_t *args = hooked->call->args;
-  if (role >= STATIC_LOOP) {
+  if (role >= LEAGUES_LOOP) {
     pp_count_call(worker, site, hooked->site->slot);
-    worker->next_chunk = role == STATIC_LOOP ? static_chunk(args) : 0;
+    worker->next_chunk = 0;
   }
   if (role == ORDERED)
     pp_tally_unfollowed(worker, site, NULL, PP_ABSENT);
   else if (role != WAIT && role != TASKLOOP)
     worker->next_site = site;
-  if (role >= STATIC_LOOP || role == SERIAL_REGION || !pp_task_of(worker))
+  if (role >= LEAGUES_LOOP || role == SERIAL_REGION || !pp_task_of(worker))
     return;
   struct pp_task *task = worker->task;
   pp_enter_wait(worker, site);
@@ -318,7 +335,7 @@ static const struct operation operations[] = {
     {"__kmpc_omp_wait_deps", NULL, WAIT},
     {"__kmpc_ordered", NULL, ORDERED},
     {"__kmpc_doacross_wait", NULL, ORDERED},
-    {"__kmpc_for_static_init", NULL, STATIC_LOOP},
+    WRAPPED("__kmpc_for_static_init", wrap_static_loop),
     {"__kmpc_dist_for_static_init", NULL, LEAGUES_LOOP},
     {"__kmpc_dispatch_init", NULL, CONSTRUCT},
     {"__kmpc_single", NULL, CONSTRUCT},
@@ -332,8 +349,8 @@ bool pp_openmp_bind(struct profpass_site *site, struct pp_hook *hook) {
   }
   if (operation && site->shape == PROFPASS_SHAPE_WRAP) {
     site->wrapper = (const void *)operation->wrapper;
-    /* For the chunks of a loop: whether its counter has 8 bytes. */
-    site->binding = strstr(site->symbol, "next_8") ? operation : NULL;
+    /* For a loop: whether its counter has 8 bytes. */
+    site->binding = strstr(site->symbol, "_8") ? operation : NULL;
   }
   return false;
 }

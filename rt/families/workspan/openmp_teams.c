@@ -11,23 +11,28 @@ struct phase {
 };
 
 /* A thread may leave one barrier and reach the next while another has yet to leave the first, but
- * cannot get further, so two join points serve in turn. */
+ * cannot get further, so two serve in turn. Each cache line that a thread needs of a region is a
+ * wait for another core, so what is used together lies together. */
 struct pp_region {
+  uint64_t plain_in;
+  uint32_t site, function, suspended, flags;
   struct pp_path start;
-  struct pp_join_point barriers[2];
-  struct phase phases[2]; /* under the lock of its barrier */
-  uint64_t plain_in, began;
-  uint32_t size, site, function, suspended, flags;
+  struct barrier {
+    struct phase phase; /* under the lock of `point` */
+    struct pp_join_point point;
+  } barriers[2];
+  uint64_t began;
+  uint32_t size;
   bool is_alone; /* nothing else runs beside it */
 };
 
-static struct pp_join_point *next_barrier(const struct pp_task *task) {
+static struct barrier *next_barrier(const struct pp_task *task) {
   return &task->region->barriers[task->phase % 2];
 }
 
 static void reach_barrier(struct pp_task *task) {
-  struct pp_join_point *barrier = next_barrier(task);
-  struct phase *phase = &task->region->phases[task->phase % 2];
+  struct pp_join_point *barrier = &next_barrier(task)->point;
+  struct phase *phase = &next_barrier(task)->phase;
   pp_spin_lock(&barrier->lock);
   pp_path_join(&barrier->path, &task->path);
   phase->work += task->work;
@@ -42,14 +47,13 @@ static void reach_barrier(struct pp_task *task) {
 
 /* A team of k times the size splits each thread's iterations among k, so it is no more even. Other
  * work, such as tasks, could fill the idle time, and small differences may be the machine's. */
-static void close_phase(struct pp_worker *worker, struct pp_region *region, unsigned number) {
+static void close_phase(struct pp_worker *worker, const struct pp_region *region,
+                        const struct phase *phase) {
   enum { LEAST_IDLE_SHARE = 5 };
-  struct phase *phase = &region->phases[number % 2];
   int64_t idle = phase->most_dealt * phase->threads - phase->work;
   if (region->is_alone && !phase->has_tasks && idle > phase->work / LEAST_IDLE_SHARE && !pp_run.off)
     pp_count_up(&worker->totals->uneven_ns, idle);
   pp_raise(&worker->totals->largest_team, phase->threads);
-  *phase = (struct phase){0};
 }
 
 static uint32_t take_site(struct pp_worker *worker) {
@@ -74,9 +78,10 @@ static struct pp_region *open_region(struct pp_worker *worker, uint32_t site) {
   region->began = pp_strand_time();
   region->size = 1;
   pp_path_copy(&region->start, &task->path);
-  pp_join_point_start(&region->barriers[0]);
-  pp_join_point_start(&region->barriers[1]);
-  region->phases[0] = region->phases[1] = (struct phase){0};
+  for (unsigned i = 0; i < 2; i++) {
+    pp_join_point_start(&region->barriers[i].point);
+    region->barriers[i].phase = (struct phase){0};
+  }
   region->is_alone = pp_is_alone(task);
   region->site = site;
   region->function = pp_function_at(task, worker->thread->live.cursor);
@@ -122,8 +127,8 @@ static void on_parallel_end(struct pp_ompt_data *data, struct pp_ompt_data *task
   struct pp_region *region = data->pointer;
   if (region && worker->task) {
     for (unsigned i = 0; i < 2; i++) {
-      pp_path_join(&worker->task->path, &region->barriers[i].path);
-      close_phase(worker, region, i);
+      pp_path_join(&worker->task->path, &region->barriers[i].point.path);
+      close_phase(worker, region, &region->barriers[i].phase);
     }
     add_team_time(worker, region);
     PP_GIVE(worker, region);
@@ -196,7 +201,7 @@ static void enter_barrier(struct pp_worker *worker, struct pp_task *task) {
 static void leave_barrier(struct pp_worker *worker, struct pp_task *task) {
   bool in_team = task->flags & PP_TASK_IMPLICIT;
   if (in_team)
-    pp_path_join(&task->path, &next_barrier(task)->path);
+    pp_path_join(&task->path, &next_barrier(task)->point.path);
   for (struct pp_scope *scope = task->scope;; scope = scope->up) {
     pp_join_descendants(worker, scope);
     scope->barrier = NULL;
@@ -206,8 +211,10 @@ static void leave_barrier(struct pp_worker *worker, struct pp_task *task) {
   pp_addresses_forget(worker, task);
   if (in_team && task->index == 0 && pp_is_counted(task))
     pp_count_up(&worker->totals->barriers, 1);
-  if (in_team && task->index == 0)
-    close_phase(worker, task->region, task->phase);
+  if (in_team && task->index == 0) {
+    close_phase(worker, task->region, &next_barrier(task)->phase);
+    next_barrier(task)->phase = (struct phase){0};
+  }
   if (in_team)
     task->phase++;
 }

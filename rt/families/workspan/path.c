@@ -13,10 +13,11 @@ void pp_path_start(struct pp_path *path, uint64_t epoch) {
 }
 
 static unsigned find_share(const struct pp_shares *shares, uint32_t owner) {
-  unsigned at = 0;
-  while (at < PP_PATH_OWNERS && shares->owners[at] != owner)
-    at++;
-  return at;
+#pragma GCC unroll 12
+  for (unsigned at = 0; at < PP_PATH_OWNERS; at++)
+    if (shares->owners[at] == owner)
+      return at;
+  return PP_PATH_OWNERS;
 }
 
 unsigned pp_share_of(struct pp_shares *shares, uint32_t owner) {
@@ -55,7 +56,8 @@ void pp_path_divide(struct pp_path *path, const struct pp_path *start, int64_t d
   path->span = divided(path->span, same ? start->span : 0, divisor);
   path->burdened = divided(path->burdened, same ? start->burdened : 0, divisor);
   for (unsigned i = 0; i < PP_PATH_OWNERS; i++) {
-    if (!path->shares.owners[i])
+    if (!path->shares.owners[i] || (same && path->shares.ticks[i] == start->shares.ticks[i] &&
+                                    path->shares.owners[i] == start->shares.owners[i]))
       continue;
     unsigned at = same ? find_share(&start->shares, path->shares.owners[i]) : PP_PATH_OWNERS;
     int64_t before = at < PP_PATH_OWNERS ? start->shares.ticks[at] : 0;

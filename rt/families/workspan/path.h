@@ -78,7 +78,7 @@ PP_HOT void pp_path_join(struct pp_path *into, const struct pp_path *from) {
 void pp_shares_clear(struct pp_shares *shares);
 void pp_path_start(struct pp_path *path, uint64_t epoch);
 /* The owner's place among the shares. A new owner takes the smallest one's. */
-PP_RARE unsigned pp_share_of(struct pp_shares *shares, uint32_t owner);
+unsigned pp_share_of(struct pp_shares *shares, uint32_t owner);
 void pp_shares_rename(struct pp_shares *shares, uint32_t from, uint32_t to);
 /* Divides what `path` has gained since it was `start`. */
 void pp_path_divide(struct pp_path *path, const struct pp_path *start, int64_t divisor);

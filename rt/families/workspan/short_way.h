@@ -33,7 +33,7 @@ PP_HOT bool pp_is_plain(const struct pp_task *task) {
 
 /* Null unless it is the first of its chain. */
 PP_HOT struct pp_tally *pp_short_tally(struct pp_worker *worker, uint32_t owner) {
-  struct pp_tally *tally = worker->tallies[owner % PP_TALLY_CHAINS];
+  struct pp_tally *tally = *pp_tally_chain(worker, owner);
   return PP_LIKELY(tally && tally->owner == owner) ? tally : NULL;
 }
 

@@ -85,7 +85,7 @@ struct pp_task {
       dealt; /* the part of `work`, which starts anew at each barrier, that was in static loops */
 };
 
-enum { PP_SIZE_BITS = 2, PP_SIZE_BUCKETS = 64 << PP_SIZE_BITS, PP_TALLY_CHAINS = 64 };
+enum { PP_SIZE_BITS = 2, PP_SIZE_BUCKETS = 64 << PP_SIZE_BITS, PP_TALLY_CHAINS = 512 };
 
 /* One thread's rows for one owner. */
 struct pp_tally {
@@ -152,6 +152,11 @@ struct pp_run {
   uint8_t first_buckets[256]; /* of the least sizes, where working one out would show */
 };
 extern struct pp_run pp_run __attribute__((visibility("hidden")));
+
+/* A site's parts lie side by side. */
+static inline struct pp_tally **pp_tally_chain(struct pp_worker *worker, uint32_t owner) {
+  return &worker->tallies[(owner * 4 + (owner >> PP_PART_SHIFT)) % PP_TALLY_CHAINS];
+}
 
 /* workers.c */
 /* The worker in this thread's table, if it has a table. Each event saves two dependent loads. */

@@ -32,7 +32,7 @@ static struct pp_tally *add_tally(struct pp_worker *worker, uint32_t owner) {
 }
 
 struct pp_tally *pp_tally_cold(struct pp_worker *worker, uint32_t owner) {
-  struct pp_tally **chain = &worker->tallies[owner % PP_TALLY_CHAINS];
+  struct pp_tally **chain = pp_tally_chain(worker, owner);
   for (struct pp_tally *tally = *chain; tally; tally = tally->next)
     if (tally->owner == owner)
       return tally;

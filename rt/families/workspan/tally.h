@@ -26,7 +26,7 @@ const char *pp_part_name(uint32_t owner);
 PP_RARE struct pp_tally *pp_tally_cold(struct pp_worker *worker, uint32_t owner);
 
 static inline struct pp_tally *pp_tally_of(struct pp_worker *worker, uint32_t owner) {
-  struct pp_tally *tally = worker->tallies[owner % PP_TALLY_CHAINS];
+  struct pp_tally *tally = *pp_tally_chain(worker, owner);
   return PP_LIKELY(tally && tally->owner == owner) ? tally : pp_tally_cold(worker, owner);
 }
 
@@ -84,7 +84,7 @@ PP_HOT struct pp_node *pp_count_call(struct pp_worker *worker, uint32_t id, unsi
     return NULL;
   struct pp_node *node = (struct pp_node *)thread->live.cursor->head.kids[slot];
   if (PP_UNLIKELY(node->head.id != id)) {
-    if (!(node = pp_context(thread, id)))
+    if (!(node = pp_callee(thread, id)))
       return NULL;
     thread->live.cursor->head.kids[slot] = &node->head;
   }

@@ -98,13 +98,16 @@ static inline void join_scope(struct pp_task *task, struct pp_scope *scope, bool
 
 void pp_descendants_meet(struct pp_task *task, struct pp_join_point *barrier) {
   for (struct pp_scope *scope = task->scope;; scope = scope->up) {
-    pp_spin_lock(&scope->lock);
+    bool shared = scope->spawned;
+    if (shared)
+      pp_spin_lock(&scope->lock);
     scope->barrier = barrier;
     if (scope->children.epoch)
       pp_join_at(barrier, &scope->children);
     if (scope->escaped.epoch)
       pp_join_at(barrier, &scope->escaped);
-    pp_spin_unlock(&scope->lock);
+    if (shared)
+      pp_spin_unlock(&scope->lock);
     if (scope == &task->own)
       return;
   }

@@ -27,7 +27,7 @@ bool pp_is_work(const struct pp_profile *profile, const struct pp_code_place *pl
   const char *function = pp_profile_string(profile, place->function);
   return !pp_is_waiting_place(profile, place) && !pp_starts_with(callee, "omp ") &&
          !pp_starts_with(callee, "__kmpc_") && strcmp(function, PP_OUTSIDE_CODE) != 0 &&
-         strcmp(function, PP_OWN_CODE) != 0;
+         strcmp(function, PP_OWN_CODE) != 0 && strcmp(function, PP_UNSAMPLED_CODE) != 0;
 }
 
 void pp_put_code_name(const struct pp_profile *profile, struct pp_text *out,

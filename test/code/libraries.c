@@ -10,7 +10,7 @@
 // RUN:   'near(code(function="compete").sum("running_ns"), printed("out").cpu_ns, 0.25)' \
 // RUN:   'near(code(function="compete").sum("no_cpu_ns"), printed("out").queued_ns, 0.25)' \
 // RUN:   'code(function="compete").sum("blocked_ns") < 2e7' \
-// RUN:   'code(function="compete", callee="clock_gettime").sum("running_ns") < printed("out").cpu_ns * 2 / 3' \
+// RUN:   'code(function="compete", callee="clock_gettime").sum("running_ns") < printed("out").cpu_ns / 5' \
 // RUN:   'site("read").calls == 1 and site("read").bytes_received == 5' \
 // RUN:   'site("fwrite").calls == 100000 and site("fwrite").bytes_sent == 100000 * 12' \
 // RUN:   'site("fread").bytes_received == 7 * 8' 'site("fsync").activity == "io"'

@@ -15,6 +15,7 @@ TESTS = Path(__file__).resolve().parents[1]
 # answer. They run last, one at a time.
 ALONE = (
     r":: (docs/(guide|README)\.md|command/overhead\.c|mpi/cores\.c|code/(shares|libraries)\.c"
+    r"|code/crowded\.c"
     r"|efficiency/planted-.*|locks/(findings|hot-lock|wrapped)\.c|callers/hot_lock\.c"
     r"|(offload|workspan)/findings\.c)$"
 )

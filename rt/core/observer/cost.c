@@ -3,19 +3,17 @@
 #include "rt/core/observer/cost.h"
 
 #include "rt/base/value.h"
-#include "rt/core/observer/times.h"
 #include "rt/core/probe/budget.h"
 #include "rt/os/clock.h"
 
 /* `cores` is how many the runtime keeps from work while this thread is in it, in parts of PP_WHOLE.
  */
-static void measure_thread(struct pp_watch *watch, struct pp_watched *thread,
-                           const struct pp_look *look, int64_t cores) {
+static void measure_thread(struct pp_watch *watch, struct pp_watched *thread, int64_t cores) {
   int64_t reckoned = (int64_t)(pp_spent_ticks(thread->table) - thread->table->unseen_ticks);
   if (reckoned > thread->reckoned_ticks)
     thread->cost.ticks += reckoned - thread->reckoned_ticks;
   thread->reckoned_ticks = reckoned;
-  if (!thread->in_runtime || !pp_is_fair(thread, look))
+  if (!thread->in_runtime || !thread->is_fair)
     return;
   int64_t ticks = (int64_t)pp_ns_to_ticks((uint64_t)(thread->used_ns * cores / PP_WHOLE));
   pp_sightings_add(&thread->cost.sightings, ticks, ticks);
@@ -46,5 +44,5 @@ void pp_measure_cost(struct pp_watch *watch, struct pp_look *look) {
   int64_t cores = inside && inside + spinning == ready ? PP_WHOLE * ready / inside : PP_WHOLE;
   PP_EACH_WATCHED (watch, thread)
     if (is_measured(watch, thread) && pp_clock.kind != PP_CLOCK_INJECTED)
-      measure_thread(watch, thread, look, cores);
+      measure_thread(watch, thread, cores);
 }

@@ -19,7 +19,7 @@
 #include "rt/os/signals.h"
 #include "rt/os/system.h"
 
-enum { GAP_NS = 20000000, RIGHTS_PERIOD_NS = 100000000 };
+enum { GAP_NS = 20000000, RIGHTS_PERIOD_NS = 100000000, SWITCH_NS = 12000 };
 
 enum phase { ASLEEP, LOOKING, STOPPED };
 
@@ -65,7 +65,6 @@ static bool prepare_table(void) {
 /* An observer that does not get its CPU at once gets it where the scheduler likes to switch
  * threads. One that is overdue, and was not in the queue, has been stopped with the others. */
 static void explain_delay(struct pp_look *look, int64_t overdue_ns) {
-  enum { SWITCH_NS = 12000 };
   int64_t before_ns = observer->queued_ns;
   observer->queued_ns = pp_queued_ns_of(observer->tid, &observer->files);
   if (!pp_has(before_ns) || !pp_has(observer->queued_ns))
@@ -118,6 +117,9 @@ static bool take_look(void) {
     pp_lower(&observer->due_ns, do_chore(now_ns));
     observer->chore_ns = (int64_t)pp_monotonic_ns() - began_ns;
   }
+  /* If this look has lost its CPU on the way, that does not make the next one late. */
+  if ((int64_t)pp_monotonic_ns() - now_ns > observer->last_cost_ns + SWITCH_NS)
+    observer->queued_ns = pp_queued_ns_of(observer->tid, &observer->files);
   return look.alive_tid || pp_count_threads() > 2;
 }
 

@@ -157,8 +157,10 @@ const struct pp_code_place *pp_place_of(uint32_t number) {
       return &place->keys;
   struct pp_code_place keys = {.line = PP_ABSENT};
   uint32_t cost = 0;
-  if (!number || number == PP_OWN_PLACE) {
-    keys.function = text_id(number ? PP_OWN_CODE : PP_OUTSIDE_CODE);
+  if (!number || number >= PP_UNSAMPLED_PLACE) {
+    keys.function = text_id(!number                  ? PP_OUTSIDE_CODE
+                            : number == PP_OWN_PLACE ? PP_OWN_CODE
+                                                     : PP_UNSAMPLED_CODE);
     keys.activity = text_id("working");
   } else if (!read_place(number, &keys, &cost)) {
     return pp_place_of(0);

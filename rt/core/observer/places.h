@@ -9,8 +9,9 @@
 
 void pp_places_add(const struct profpass_places *table);
 
-/* Stands for the runtime's own code. */
+/* These stand for the runtime's own code, and for any. */
 #define PP_OWN_PLACE UINT32_MAX
+#define PP_UNSAMPLED_PLACE (UINT32_MAX - 1)
 
 /* For the observer: the keys of a place's rows. A place that is filtered out, unloaded or 0 is
  * outside the marked code. Null if memory has run out. */

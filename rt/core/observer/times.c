@@ -43,15 +43,49 @@ static void record(struct pp_thread *rows, const struct pp_watched *thread, uint
            ticks(times.running_ns + times.blocked_ns + times.no_cpu_ns));
 }
 
+/* Whether a thread has only just begun to wait in the queue. The kernel counts a wait once it is
+ * over, so the time that is neither counted nor used is the present wait. Sleep spoils that sum,
+ * and so does a wait from before the thread was seen. It then starts again from 0: one that is too
+ * low shows itself by going negative, but one that is too high never would. */
+static bool follow_wait(struct pp_watched *thread, const struct pp_look *look) {
+  enum { JUST_NOW_NS = 40000 };
+  int64_t ns = thread->waiting_ns + look->elapsed_ns - thread->used_ns - thread->new_queued_ns;
+  int64_t most_ns = thread->used_ns ? look->elapsed_ns - thread->used_ns - look->own_ns : ns;
+  bool is_sound = ns > -JUST_NOW_NS && ns < most_ns + JUST_NOW_NS && !thread->before.is_new;
+  bool waits = thread->state == PP_THREAD_DISPLACED || thread->state == PP_THREAD_QUEUED;
+  thread->waiting_ns = waits && is_sound && ns >= JUST_NOW_NS ? ns : 0;
+  thread->was_kept_waiting = waits && most_ns >= JUST_NOW_NS;
+  return thread->used_ns && (most_ns < JUST_NOW_NS || (is_sound && ns < JUST_NOW_NS));
+}
+
+/* If the observer has lost its CPU since the look began, a rival's clock is ahead of the look. */
+static bool was_interrupted(const struct pp_look *look) {
+  enum { SHORTEST_TURN_NS = 100000 };
+  return (int64_t)pp_monotonic_ns() - look->at_ns > 2 * look->own_ns + SHORTEST_TURN_NS;
+}
+
 /* On the observer's own CPU, it must be the thread that the observer's timer displaced: the one
- * that ran all along, or one with no rivals. */
-bool pp_is_fair(const struct pp_watched *thread, const struct pp_look *look) {
+ * that has only just begun to wait, or one with no rivals. */
+void pp_find_fair(struct pp_watch *watch, struct pp_look *look) {
   enum { RIVAL_PARTS = 8, OTHERS_NS = 60000 };
-  if (thread->state != PP_THREAD_DISPLACED)
-    return thread->state == PP_THREAD_RUNNING;
-  return thread->used_ns && !look->late &&
-         (thread->used_ns > look->elapsed_ns - OTHERS_NS ||
-          thread->recent_queued_ns < OTHERS_NS + look->elapsed_ns / RIVAL_PARTS);
+  struct pp_watched *caught = NULL;
+  struct pp_watched *rival = NULL;
+  int64_t candidates = 0;
+  PP_EACH_WATCHED (watch, thread) {
+    bool just_now = follow_wait(thread, look);
+    thread->is_fair = thread->state == PP_THREAD_RUNNING;
+    if (thread->state != PP_THREAD_DISPLACED)
+      continue;
+    look->rivals++;
+    rival = thread;
+    candidates += just_now;
+    caught = just_now ? thread : caught;
+  }
+  if (look->rivals == 1 && rival->used_ns &&
+      rival->recent_queued_ns < OTHERS_NS + look->elapsed_ns / RIVAL_PARTS)
+    caught = rival;
+  if (caught && !look->late && (look->rivals == 1 || (candidates == 1 && !was_interrupted(look))))
+    look->caught_rival = caught->is_fair = true;
 }
 
 static struct times take_unplaced(struct pp_watched *thread) {
@@ -60,20 +94,32 @@ static struct times take_unplaced(struct pp_watched *thread) {
   return times;
 }
 
-static struct times take_ready_time(struct pp_watched *thread, struct pp_look *look) {
-  enum { SOON_AFTER = 2, MOST_UNFAIR = 24 };
-  struct times times = {0};
-  thread->unfair_looks += thread->used_ns != 0;
-  thread->last_place = thread->said.marks.place;
-  thread->last_site = thread->site;
-  if (pp_is_fair(thread, look) || thread->unfair_looks > MOST_UNFAIR)
-    times = take_unplaced(thread);
-  look->wants_another |= thread->used_ns && thread->unfair_looks >= SOON_AFTER;
-  return times;
+/* The scheduler switches in the program's own code only for an interrupt, but in a library as it
+ * likes. */
+static struct pp_sample sample_of(const struct pp_watched *thread) {
+  struct pp_sample now = {thread->said.marks.place, thread->site, thread->is_fair};
+  const struct pp_code_place *place = now.is_fair ? NULL : pp_place_of(now.place);
+  return place && place->callee ? (struct pp_sample){.place = PP_UNSAMPLED_PLACE} : now;
 }
 
-void pp_place_times(struct pp_watch *watch, struct pp_watched *thread,
-                    const struct pp_earlier *before, int64_t queued_ns, struct pp_look *look) {
+static void place_ready_time(struct pp_watch *watch, struct pp_watched *thread,
+                             struct pp_look *look) {
+  enum { SOON_AFTER = 2, MOST_UNFAIR = 24 };
+  thread->unfair_looks += thread->used_ns != 0;
+  bool is_overdue = thread->unfair_looks > MOST_UNFAIR + 2 * look->rivals;
+  if (is_overdue)
+    thread->waiting_ns = 0;
+  if (thread->is_fair || is_overdue || !thread->best_sample.is_fair)
+    thread->best_sample = sample_of(thread);
+  if (thread->is_fair || is_overdue)
+    record(watch->table, thread, thread->in_runtime ? PP_OWN_PLACE : thread->best_sample.place,
+           thread->best_sample.site, take_unplaced(thread));
+  look->wants_another |= thread->used_ns && thread->unfair_looks >= SOON_AFTER;
+}
+
+void pp_place_times(struct pp_watch *watch, struct pp_watched *thread, struct pp_look *look) {
+  const struct pp_earlier *before = &thread->before;
+  int64_t queued_ns = thread->new_queued_ns;
   uint32_t place = thread->said.marks.place;
   bool blocked = thread->state == PP_THREAD_BLOCKED;
   /* Most short threads are never seen, and one that is stands for them. */
@@ -82,21 +128,20 @@ void pp_place_times(struct pp_watch *watch, struct pp_watched *thread,
                                                                                : thread->used_ns;
   thread->unplaced_queued_ns +=
       before->is_new ? pp_least(queued_ns, look->elapsed_ns - thread->used_ns) : queued_ns;
-  struct times times = {0};
   if (!blocked)
-    times = take_ready_time(thread, look);
+    place_ready_time(watch, thread, look);
   else if (!look->after_gap)
-    times.blocked_ns = look->elapsed_ns;
+    record(watch->table, thread, place, thread->site,
+           (struct times){.blocked_ns = look->elapsed_ns});
   if (look->after_gap && (before->was_blocked || blocked))
     record(watch->table, thread, before->was_blocked ? before->place : place,
            before->was_blocked ? before->site : thread->site,
            (struct times){.blocked_ns = look->elapsed_ns -
                                         pp_least(thread->used_ns + queued_ns, look->elapsed_ns)});
-  record(watch->table, thread, thread->in_runtime && !blocked ? PP_OWN_PLACE : place, thread->site,
-         times);
 }
 
 void pp_place_last_times(struct pp_watch *watch, struct pp_watched *thread) {
   if (thread->unfair_looks)
-    record(watch->table, thread, thread->last_place, thread->last_site, take_unplaced(thread));
+    record(watch->table, thread, thread->best_sample.place, thread->best_sample.site,
+           take_unplaced(thread));
 }

@@ -3,19 +3,11 @@
 
 #include "rt/core/observer/watched.h"
 
-/* The thread at the look before. */
-struct pp_earlier {
-  bool is_new, was_blocked;
-  uint32_t place, site;
-};
+/* Once all threads have been read, sets `is_fair` of those that the look caught at a random point
+ * of their running. One that waits in the queue stands where the scheduler likes to switch. */
+void pp_find_fair(struct pp_watch *watch, struct pp_look *look);
 
-/* Whether the look caught it at a random point of its running. One that waits in the queue stands
- * where the scheduler likes to switch. */
-bool pp_is_fair(const struct pp_watched *thread, const struct pp_look *look);
-
-/* `queued_ns` is what it has spent in the queue since. */
-void pp_place_times(struct pp_watch *watch, struct pp_watched *thread,
-                    const struct pp_earlier *before, int64_t queued_ns, struct pp_look *look);
+void pp_place_times(struct pp_watch *watch, struct pp_watched *thread, struct pp_look *look);
 
 /* For a thread that has ended with time that no fair sample has placed. */
 void pp_place_last_times(struct pp_watch *watch, struct pp_watched *thread);

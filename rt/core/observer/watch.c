@@ -122,7 +122,8 @@ static bool update_state(struct pp_watched *thread, int64_t used_ns, const struc
     return false;
   /* One that had all the time that the observer left it is still in the observer's way. */
   int64_t open_ns = look->elapsed_ns - (thread->state == PP_THREAD_DISPLACED ? look->own_ns : 0);
-  if (!thread->cpu_ns || look->late || !used_ns || used_ns * 100 < open_ns * BUSY_PERCENT) {
+  if (!thread->cpu_ns || look->late || thread->was_kept_waiting || !used_ns ||
+      used_ns * 100 < open_ns * BUSY_PERCENT) {
     thread->state = pp_state_of(thread->tid, thread->cpu_ns + used_ns, &thread->files);
     return true;
   }
@@ -142,8 +143,8 @@ static int64_t update_queue(struct pp_watched *thread, bool asks) {
 }
 
 static void look_at(struct pp_watch *watch, struct pp_watched *thread, struct pp_look *look) {
-  struct pp_earlier before = {!thread->table, thread->state == PP_THREAD_BLOCKED,
-                              thread->said.marks.place, thread->site};
+  thread->before = (struct pp_earlier){!thread->table, thread->state == PP_THREAD_BLOCKED,
+                                       thread->said.marks.place, thread->site};
   bool was_read = is_in_glance(thread);
   int64_t cpu_ns = pp_thread_cpu_ns(thread->tid);
   int64_t used_ns = pp_has(cpu_ns) ? cpu_ns - thread->cpu_ns : 0;
@@ -165,14 +166,17 @@ static void look_at(struct pp_watch *watch, struct pp_watched *thread, struct pp
   thread->has_blockage &= !used_ns;
   thread->runs += used_ns != 0;
   thread->used_ns = pp_least(used_ns, look->elapsed_ns);
-  int64_t queued_ns = update_queue(thread, asked && used_ns && thread->table);
+  thread->new_queued_ns = update_queue(thread, asked && used_ns && thread->table);
   look->alive_tid = look->alive_tid ? look->alive_tid : thread->tid;
   look->cpu_ns += thread->used_ns;
-  if (!thread->table || thread->table->live.finished || !pp_recording())
+}
+
+static void record_thread(struct pp_watch *watch, struct pp_watched *thread, struct pp_look *look) {
+  if (!thread->table || thread->table->live.finished)
     return;
   if (thread->said.marks.entry != thread->entry)
     note_entry(watch->table, thread);
-  pp_place_times(watch, thread, &before, queued_ns, look);
+  pp_place_times(watch, thread, look);
   pp_look_at_calls(watch, thread, look);
 }
 
@@ -194,8 +198,11 @@ void pp_look_at_threads(struct pp_watch *watch, struct pp_look *look) {
       look_at(watch, thread, look);
     pp_raise(&most_used_ns, thread->state != PP_THREAD_ENDED ? thread->used_ns : 0);
   }
+  pp_find_fair(watch, look);
   if (!pp_recording())
     return;
+  PP_EACH_WATCHED (watch, thread)
+    record_thread(watch, thread, look);
   /* Threads that slept through most of a gap kept their old roles for that long. */
   int64_t earlier_ns = look->after_gap && watch->looks ? look->elapsed_ns - most_used_ns : 0;
   int64_t stopped_ns = pp_least(look->stopped_ns, earlier_ns);

@@ -31,6 +31,11 @@ struct pp_role {
   uint32_t site, holder;
 };
 
+struct pp_sample {
+  uint32_t place, site;
+  bool is_fair;
+};
+
 struct pp_watched {
   int64_t tid;
   uintptr_t pointer;
@@ -38,6 +43,12 @@ struct pp_watched {
   struct pp_thread_files files;
   uint64_t first_seen;
   uint32_t entry; /* the last that was noted */
+
+  /* At the look before the latest. */
+  struct pp_earlier {
+    bool is_new, was_blocked;
+    uint32_t place, site;
+  } before;
 
   /* At the latest look. */
   struct {
@@ -50,8 +61,9 @@ struct pp_watched {
   struct pp_doing doing;
   enum pp_thread_state state;
   int64_t cpu_ns, queued_ns;
-  int64_t used_ns;   /* since the look before */
-  bool has_blockage; /* since it last ran */
+  int64_t used_ns, new_queued_ns; /* since the look before */
+  bool is_fair;                   /* a timer caught it running; see times.c */
+  bool has_blockage;              /* since it last ran */
   struct pp_blockage blockage;
   struct pp_role role;
 
@@ -73,8 +85,10 @@ struct pp_watched {
   uint32_t runs;           /* looks since which it had run */
   uint32_t still_looks;    /* in a row, at which it had not run */
   uint32_t unfair_looks;   /* in a row, at which it was ready */
+  int64_t waiting_ns;      /* in the queue by now, as far as is known */
+  bool was_kept_waiting;   /* so the kernel may have a wait to add to its count */
   int64_t unplaced_cpu_ns, unplaced_queued_ns;
-  uint32_t last_place, last_site; /* where it was last seen ready */
+  struct pp_sample best_sample; /* the latest fair one, if there is one */
 
   /* cost.c */
   struct pp_running_estimate cost;
@@ -128,6 +142,8 @@ struct pp_look {
 
   /* What it found. */
   bool wants_another; /* soon, as some thread is due a fair sample */
+  bool caught_rival;  /* it got one of those that share its CPU */
+  int64_t rivals;     /* how many do */
   int64_t cpu_ns;     /* that the threads used meanwhile */
   int64_t team;       /* the threads that go in step: the largest OpenMP team at work */
   int64_t stalled;    /* the cores that wait for it: those of an OpenMP team that leaves it none */

@@ -12,8 +12,9 @@ struct pp_code_place {
       (place).activity
 #define PP_PLACE_OF(row) ((struct pp_code_place){PP_PLACE_KEYS(*(row))})
 
-/* The `function` of time outside all marked code, in the runtime, and of places too small to keep
- * apart. */
+/* The `function` of time outside all marked code, in the runtime, with no fair sample, and of
+ * places too small to keep apart. */
 #define PP_OUTSIDE_CODE "(code built without the flag)"
 #define PP_OWN_CODE "(profpass itself)"
+#define PP_UNSAMPLED_CODE "(not sampled)"
 #define PP_SMALL_CODE "(smaller places)"

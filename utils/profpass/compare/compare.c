@@ -152,8 +152,9 @@ static void add_code_change(struct pp_comparison *comparison, int64_t old_number
     set_aside(&change);
   change.growth = change.matters ? to - from : from > to ? from : to;
   /* A library's parked threads are there, and wait longer when the rest does less. */
-  bool outside = strcmp(pp_string(&run->report, function->sum.function), PP_OUTSIDE_CODE) == 0;
-  change.regression = !outside && is_regression(comparison, &change);
+  const char *name = pp_string(&run->report, function->sum.function);
+  change.regression = strcmp(name, PP_OUTSIDE_CODE) != 0 && strcmp(name, PP_UNSAMPLED_CODE) != 0 &&
+                      is_regression(comparison, &change);
   comparison->code_regressions += change.regression;
   comparison->code_changes[comparison->code_count++] = change;
 }

@@ -98,7 +98,7 @@ static void *worker(void *unused) {
   compute_for_ms(30);
   nap_ms(1);
   compute_for_ms(30);
-  worked_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  worked_ns = read_ns(CLOCK_THREAD_CPUTIME_ID);
   return unused;
 }
 

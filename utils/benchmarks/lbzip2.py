@@ -34,6 +34,7 @@ def build(bench: Bench) -> Iterator[Row]:
 def run(bench: Bench) -> Iterator[Row]:
     plain = f"plain/lbzip2 {ARGUMENTS}"
     yield from real.cost_rows(bench, "lbzip2", plain, f"flag/lbzip2 {ARGUMENTS}", ROUNDS, 1)
+    yield from real.long_cost_rows(bench, "lbzip2", plain, f"flag/lbzip2 {ARGUMENTS}", 1)
     yield from real.peer_rows(bench, (plain, plain), (plain, f"./traced {ARGUMENTS}"))
     work = "lbzip2 with `function *`"
     yield from real.cost_rows(bench, work, plain, f"./every {ARGUMENTS}", real.PEER_ROUNDS, 15)

@@ -30,4 +30,5 @@ def build(bench: Bench) -> Iterator[Row]:
 def run(bench: Bench) -> Iterator[Row]:
     plain = f"plain/zstd {ARGUMENTS}"
     yield from real.cost_rows(bench, "zstd", plain, f"flag/zstd {ARGUMENTS}", ROUNDS, 1)
+    yield from real.long_cost_rows(bench, "zstd", plain, f"flag/zstd {ARGUMENTS}", 1)
     yield from real.peer_rows(bench, (plain, plain), (plain, f"./traced {ARGUMENTS}"))

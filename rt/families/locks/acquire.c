@@ -11,7 +11,7 @@
 
 /* What this path adds to the core's own estimate for a timed call, and the hot path to that for a
  * counted one, in hundredths of its floor. */
-enum { GENERAL_COST = 150, QUICK_COST = 70 };
+enum { GENERAL_COST = 150, QUICK_COST = 45, PLAIN_MUTEX_COST = 17 };
 
 struct acquisition {
   const struct pp_attempt *attempt;
@@ -152,7 +152,10 @@ static void time_hold(struct acquisition *it, struct pp_hold *hold, bool contend
   /* Tries that fail only pass the time. */
   if (!hold)
     return;
-  pp_spend_unseen(it->thread, skipped * pp_clock.floor_ticks * QUICK_COST / 100);
+  bool is_plain = it->operation->try_call && has(it, PP_MUTEX) && pp_plain_unlock &&
+                  pp_mutex_is_plain(it->attempt->lock);
+  pp_spend_unseen(it->thread, skipped * pp_clock.floor_ticks *
+                                  (is_plain ? PLAIN_MUTEX_COST : QUICK_COST) / 100);
   /* An inner hold adds nothing to the time for which the lock is held. */
   if (it->already_mine)
     return;

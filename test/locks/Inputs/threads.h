@@ -1,7 +1,9 @@
-// What the tests of locks share: a clock, naps, and threads that stop the test if they cannot
+// What the tests of locks share: naps, and threads that stop the test if they cannot
 // start.
 #ifndef TEST_THREADS_H
 #define TEST_THREADS_H
+
+#include "../../support/real_clock.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -11,19 +13,9 @@
 #include <time.h>
 #include <unistd.h>
 
-static inline long clock_ns(clockid_t clock) {
-  struct timespec now;
-  clock_gettime(clock, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-static inline long now_ns(void) {
-  return clock_ns(CLOCK_MONOTONIC);
-}
-
 static inline void compute_for_ms(long ms) {
-  long end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + ms * 1000000;
-  while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)
+  long end = read_ns(CLOCK_THREAD_CPUTIME_ID) + ms * 1000000;
+  while (read_ns(CLOCK_THREAD_CPUTIME_ID) < end)
     ;
 }
 
@@ -50,7 +42,7 @@ static inline pthread_t start(void *(*function)(void *), void *argument) {
 }
 
 static inline struct timespec in_ms(long ms) {
-  long ns = clock_ns(CLOCK_REALTIME) + ms * 1000000;
+  long ns = read_ns(CLOCK_REALTIME) + ms * 1000000;
   return (struct timespec){ns / 1000000000, ns % 1000000000};
 }
 

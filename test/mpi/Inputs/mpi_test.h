@@ -2,6 +2,8 @@
 #ifndef PP_MPI_TEST_H
 #define PP_MPI_TEST_H
 
+#include "../../support/real_clock.h"
+
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,12 +27,6 @@ static inline void expect_bytes(int line, long sent, long received) {
 static inline void start(void) {
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(WORLD, &rank);
-}
-
-static inline long now_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000L + time.tv_nsec;
 }
 
 #endif

@@ -14,6 +14,7 @@ from utils.benchmarks.support.rows import Row, percent, percent_more
 
 TURN_S = 0.04
 PEER_ROUNDS = 3
+LONG_INPUTS = 20
 INPUT_BYTES = 24_000_000
 
 
@@ -111,6 +112,14 @@ def cost_rows(
     samples = [(*cpu_in_turns(bench, plain, probed), stated_share(bench)) for _ in range(rounds)]
     plain_s, probed_s, stated = zip(*samples)
     yield from with_stated(percent_more(f"{work}, CPU time", probed_s, plain_s, target), stated)
+
+
+def long_cost_rows(
+    bench: Bench, work: str, plain: str, probed: str, target: float
+) -> Iterator[Row]:
+    """For commands that end in their inputs. Start, end and the first looks then weigh less."""
+    more = " input" * LONG_INPUTS
+    return cost_rows(bench, f"{work}, a long run", plain + more, probed + more, PEER_ROUNDS, target)
 
 
 def peers(sampled: str, traced: str) -> List[Tuple[str, str]]:

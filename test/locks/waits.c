@@ -3,7 +3,7 @@
 // RUN: %clang -O2 -g %plugin -D_GNU_SOURCE -pthread %s -o app
 // RUN: PROFPASS_REPORT=2 ./app > out 2> summary
 // RUN: %expect . 'all("gate" in each.text for each in findings(id="contended-lock"))' \
-// RUN:   'near(thread_times("reader")[0].io_ns, printed("out").read_ns, 0.1)' \
+// RUN:   'near(thread_times("reader")[0].io_ns, printed("out").piped_ns, 0.1)' \
 // RUN:   'near(thread_times("reader")[0].lifetime_ns, printed("out").reader_ns, 0.1)' \
 // RUN:   'near(thread_times("blocked")[0].locks_ns, printed("out").locked_ns, 0.1)' \
 // RUN:   'near(thread_times("sleeper")[0].idle_ns, printed("out").idle_ns, 0.1)' \
@@ -42,7 +42,7 @@ static pthread_barrier_t barrier;
 static sem_t semaphore;
 static int sockets[2], pipes[2], woken;
 static atomic_int computed, arrived, started;
-static long idle_ns, received_ns, read_ns, reader_ns, locked_ns, worked_ns, arrivals[2][ROUNDS];
+static long idle_ns, received_ns, piped_ns, reader_ns, locked_ns, worked_ns, arrivals[2][ROUNDS];
 
 static void *sleeper(void *unused) {
   pthread_setname_np(pthread_self(), "sleeper");
@@ -77,7 +77,7 @@ static void *reader(void *unused) {
   started++;
   char byte;
   long before = now_ns();
-  read_ns = read(pipes[0], &byte, 1) == 0 ? now_ns() - before : 0;
+  piped_ns = read(pipes[0], &byte, 1) == 0 ? now_ns() - before : 0;
   reader_ns = now_ns() - born;
   return unused;
 }
@@ -155,7 +155,7 @@ int main(void) {
   for (int round = 0; round < ROUNDS; round++)
     imbalance_ns += labs(arrivals[1][round] - arrivals[0][round]);
   printf("idle_ns=%ld received_ns=%ld imbalance_ns=%ld\n", idle_ns, received_ns, imbalance_ns);
-  printf("worked_ns=%ld read_ns=%ld reader_ns=%ld locked_ns=%ld\n", worked_ns, read_ns, reader_ns,
+  printf("worked_ns=%ld piped_ns=%ld reader_ns=%ld locked_ns=%ld\n", worked_ns, piped_ns, reader_ns,
          locked_ns);
   return 0;
 }

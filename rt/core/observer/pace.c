@@ -19,10 +19,9 @@
 
 /* The period is one part in SHARE_PARTS of the time that has been watched, so that a run of any
  * length has shares of about the same precision. But a look may cost no more than one part in
- * USUAL_PARTS of the CPU time that the threads use between two, and need not cost less than one in
- * LATE_PARTS. For a short run's sake the limit starts at FIRST_PARTS, and tightens by one part for
- * each STEP_NS spent. */
-enum { SHARE_PARTS = 800, FIRST_PARTS = 40, USUAL_PARTS = 100, LATE_PARTS = 300, STEP_NS = 300000 };
+ * EARLY_PARTS of the CPU time that the threads use between two, and need not cost less than one in
+ * LATE_PARTS. */
+enum { SHARE_PARTS = 800, EARLY_PARTS = 40, LATE_PARTS = 300 };
 
 /* The scheduler keeps a thread waiting that has had its even share of a CPU, and then lets it in
  * where the others make system calls. So the observer stays this many times below that share. */
@@ -33,8 +32,8 @@ enum { AVERAGED_LOOKS = 32 };
 /* While all threads sleep, the period is a part of their sleep so far: what they do first on waking
  * may be missed for that long. It grows fast at first, for a server with many idle workers. */
 static int64_t period_after_sleep(int64_t ns) {
-  enum { PARTS_AT_FIRST = 4, PARTS_LATER = 32 };
-  int64_t fast_ns = pp_least(ns / PARTS_AT_FIRST, 32 * MS);
+  enum { FIRST_PARTS = 4, PARTS_LATER = 32 };
+  int64_t fast_ns = pp_least(ns / FIRST_PARTS, 32 * MS);
   int64_t slow_ns = pp_least(ns / PARTS_LATER, LONGEST_PERIOD_NS);
   return fast_ns > slow_ns ? fast_ns : slow_ns;
 }
@@ -45,14 +44,13 @@ static int64_t period_at_work(struct pp_look_pace *pace, const struct pp_look *l
   /* The first looks open files and copy names. */
   pp_lower(&cost_ns, 2 * pace->mean_cost_ns + 20000);
   pace->mean_cost_ns += (cost_ns - pace->mean_cost_ns) / AVERAGED_LOOKS;
-  pace->spent_ns += cost_ns;
   int64_t watched_ns = look->elapsed_ns;
   pp_raise(&watched_ns, look->cpu_ns / look->team);
   pace->watched_ns += look->after_gap ? 0 : watched_ns;
   int64_t part_ns = pace->mean_cost_ns * 256 / (pace->mean_load > 256 ? pace->mean_load : 256);
   int64_t ns = pace->watched_ns / SHARE_PARTS;
   pp_lower(&ns, part_ns * LATE_PARTS);
-  pp_raise(&ns, part_ns * pp_least(FIRST_PARTS + pace->spent_ns / STEP_NS, USUAL_PARTS));
+  pp_raise(&ns, part_ns * EARLY_PARTS);
   pp_raise(&ns, SHORTEST_PERIOD_NS);
   return ns;
 }

@@ -6,7 +6,7 @@
 struct pp_look_pace {
   int64_t busy_at_ns; /* when some thread last ran */
   int64_t watched_ns; /* without the gaps; each thread that goes its own way adds its own */
-  int64_t mean_cost_ns, spent_ns;
+  int64_t mean_cost_ns;
   int64_t mean_load; /* in 1/256 CPUs */
   bool idles, takes_extra;
   uint64_t random;

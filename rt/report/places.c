@@ -46,10 +46,6 @@ static void cell_from(struct pp_grid *grid, struct pp_place first, struct pp_pla
           pair ? pp_decimal((double)other, 0) : "", count > 1U + pair ? ",..." : "");
 }
 
-static bool is_same_line(struct pp_place a, struct pp_place b) {
-  return a.file == b.file && a.line == b.line;
-}
-
 /* A lock's wrapper that was never slow has no stacks, but its holds say who called it. */
 static bool cell_from_holders(struct pp_grid *grid, int64_t site) {
   const struct pp_profile *profile = grid->report->profile;
@@ -62,11 +58,12 @@ static bool cell_from_holders(struct pp_grid *grid, int64_t site) {
   size_t count = 0;
   for (size_t i = 0; i < holders.count && count < 3; i++) {
     places[count] = pp_stack_place(profile, holders.at[i].row, 0);
-    count += !count || (!is_same_line(places[count], places[0]) &&
-                        !is_same_line(places[count], places[count - 1]));
+    count += !count || (!pp_is_same_line(places[count], places[0]) &&
+                        !pp_is_same_line(places[count], places[count - 1]));
   }
-  bool wrapped = count && !is_same_line(behind_lock_wrapper(grid->report, site, holders.at[0].row),
-                                        pp_site_place(grid->report, site));
+  bool wrapped =
+      count && !pp_is_same_line(behind_lock_wrapper(grid->report, site, holders.at[0].row),
+                                pp_site_place(grid->report, site));
   if (wrapped)
     cell_from(grid, places[0], count > 1 ? places[1] : PP_NOWHERE, count);
   grid->report->out.failed |= !pp_ranking_free(&holders);

@@ -4,6 +4,10 @@
 #include "rt/report/callers.h"
 #include "rt/report/grid.h"
 
+static inline bool pp_is_same_line(struct pp_place a, struct pp_place b) {
+  return a.file == b.file && a.line == b.line;
+}
+
 /* A wrapper's callers, if they account for enough of its time to stand for it. */
 const struct pp_caller *pp_callers_in_place_of(const struct pp_report *report, int64_t site,
                                                size_t *count);

@@ -16,7 +16,7 @@ TESTS = Path(__file__).resolve().parents[1]
 ALONE = (
     r":: (docs/(guide|README)\.md|command/overhead\.c|mpi/cores\.c|code/(shares|libraries)\.c"
     r"|code/crowded\.c"
-    r"|efficiency/planted-.*|locks/(findings|hot-lock|wrapped)\.c|callers/hot_lock\.c"
+    r"|efficiency/planted-.*|locks/(findings|hot-lock|wrapped.*)\.c|callers/hot_lock\.c"
     r"|(offload|workspan)/findings\.c)$"
 )
 

@@ -48,16 +48,18 @@ static void find_overhead(struct pp_report *report) {
     return;
   int64_t site = busiest - PP_AT(report->profile, sites, 0);
   bool exact = strcmp(pp_string(report, run->mode), "exact") == 0;
-  pp_add_finding(report, "profiler-overhead", pp_site_place(report, site),
-                 pp_share(run->wall_ns, run->overhead_ns, ran_ns),
-                 exact ? "Run with PROFPASS_MODE=auto, which times such calls by sample."
-                 : busiest->calls > calls / 3
-                     ? "Switch it off with a skip rule in PROFPASS_FILTER."
-                     : "The calls are spread over many sites: compile with fewer selected.",
-                 "profiling took about %s of the time, which distorts these figures; %.*s has the "
-                 "most calls, %s.",
-                 pp_percent(run->overhead_ns, ran_ns), 80, pp_site_name(report, site),
-                 pp_count(busiest->calls));
+  pp_add_finding(
+      report, "profiler-overhead", pp_site_place(report, site),
+      pp_share(run->wall_ns, run->overhead_ns, ran_ns),
+      exact ? "Run with PROFPASS_MODE=auto, which times such calls by sample."
+      : busiest->calls > calls / 3
+          ? "Switch it off with a skip rule in PROFPASS_FILTER."
+          : "The calls are spread over many sites: switch the busiest off with skip rules in "
+            "PROFPASS_FILTER.",
+      "profiling took about %s of the time, which distorts these figures; %.*s has the "
+      "most calls, %s.",
+      pp_percent(run->overhead_ns, ran_ns), 80, pp_site_name(report, site),
+      pp_count(busiest->calls));
 }
 
 /* Whatever else a stuck program loses follows from that. */

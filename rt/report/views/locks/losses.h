@@ -1,0 +1,9 @@
+/* The locks view's `losses`, `explain` and `findings`. */
+#pragma once
+
+#include "rt/report/report.h"
+
+void pp_place_lock_losses(struct pp_report *report);
+const char *pp_explain_lock(struct pp_report *report, const struct pp_lost *loss,
+                            struct pp_text *out);
+void pp_find_lock_faults(struct pp_report *report);

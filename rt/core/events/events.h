@@ -33,6 +33,8 @@ struct pp_doing {
     PP_IN_SPAWN      /* there, to hand over a task */
   } part;
   uint32_t construct, team_size; /* the first is a site's id */
+  int64_t work_ticks;            /* in OpenMP: all its work so far */
+  uint64_t worked_until;         /* in the scheduler: the clock as it came there */
   bool is_rank, has_joined;      /* of MPI's; the second between MPI_Init and MPI_Finalize */
   bool is_in_mpi;                /* by a call that may have no probes, */
   uint32_t mpi_caller;           /* which began inside this site, or none */

@@ -74,15 +74,24 @@ static void explain_delay(struct pp_look *look, int64_t overdue_ns) {
   look->stopped_ns = overdue_ns - queued_ns > GAP_NS ? overdue_ns - queued_ns : 0;
 }
 
+/* A hypervisor stops the thread a little before the timer is due, to deliver it on time. */
+static uint64_t displaced_at(int64_t now_ns) {
+  enum { ADVANCE_NS = 5000, LONGEST_WAKING_NS = 100000 };
+  return pp_now() - pp_ns_to_ticks((uint64_t)pp_least(now_ns - observer->due_ns + ADVANCE_NS,
+                                                      LONGEST_WAKING_NS));
+}
+
 /* Returns false if there are to be no more. */
 static bool take_look(void) {
   int64_t now_ns = (int64_t)pp_monotonic_ns();
   bool after_gap = observer->pace.idles || now_ns - observer->due_ns > GAP_NS;
+  uint64_t woken = displaced_at(now_ns);
   /* In this order, as a thread that hears of a look goes into the runtime. */
   pp_glance_at_threads(&observer->watch);
   pp_note_look(pp_now(), after_gap);
   struct pp_look look = {.elapsed_ns = now_ns - observer->last_ns,
                          .own_ns = observer->last_cost_ns,
+                         .displaced_at = woken,
                          .after_gap = after_gap,
                          .team = 1,
                          .stalled = 1};

@@ -53,7 +53,7 @@ static bool follow_wait(struct pp_watched *thread, const struct pp_look *look) {
   int64_t most_ns = thread->used_ns ? look->elapsed_ns - thread->used_ns - look->own_ns : ns;
   bool is_sound = ns > -JUST_NOW_NS && ns < most_ns + JUST_NOW_NS && !thread->before.is_new;
   bool waits = thread->state == PP_THREAD_DISPLACED || thread->state == PP_THREAD_QUEUED;
-  thread->waiting_ns = waits && is_sound && ns >= JUST_NOW_NS ? ns : 0;
+  thread->waiting_ns = waits && is_sound && ns > 0 ? ns : 0;
   thread->was_kept_waiting = waits && most_ns >= JUST_NOW_NS;
   return thread->used_ns && (most_ns < JUST_NOW_NS || (is_sound && ns < JUST_NOW_NS));
 }
@@ -70,7 +70,6 @@ void pp_find_fair(struct pp_watch *watch, struct pp_look *look) {
   enum { RIVAL_PARTS = 8, OTHERS_NS = 60000 };
   struct pp_watched *caught = NULL;
   struct pp_watched *rival = NULL;
-  int64_t candidates = 0;
   PP_EACH_WATCHED (watch, thread) {
     bool just_now = follow_wait(thread, look);
     thread->is_fair = thread->state == PP_THREAD_RUNNING;
@@ -78,14 +77,16 @@ void pp_find_fair(struct pp_watch *watch, struct pp_look *look) {
       continue;
     look->rivals++;
     rival = thread;
-    candidates += just_now;
-    caught = just_now ? thread : caught;
+    if (just_now && (!caught || thread->waiting_ns < caught->waiting_ns))
+      caught = thread;
   }
   if (look->rivals == 1 && rival->used_ns &&
       rival->recent_queued_ns < OTHERS_NS + look->elapsed_ns / RIVAL_PARTS)
     caught = rival;
-  if (caught && !look->late && (look->rivals == 1 || (candidates == 1 && !was_interrupted(look))))
-    look->caught_rival = caught->is_fair = true;
+  if (!caught || look->late || (look->rivals > 1 && was_interrupted(look)))
+    return;
+  look->caught_rival = caught->is_fair = true;
+  caught->waiting_ns = 0;
 }
 
 static struct times take_unplaced(struct pp_watched *thread) {
@@ -109,11 +110,13 @@ static void place_ready_time(struct pp_watch *watch, struct pp_watched *thread,
   bool is_overdue = thread->unfair_looks > MOST_UNFAIR + 2 * look->rivals;
   if (is_overdue)
     thread->waiting_ns = 0;
-  if (thread->is_fair || is_overdue || !thread->best_sample.is_fair)
+  if (thread->is_fair || !thread->best_sample.is_fair)
     thread->best_sample = sample_of(thread);
   if (thread->is_fair || is_overdue)
     record(watch->table, thread, thread->in_runtime ? PP_OWN_PLACE : thread->best_sample.place,
            thread->best_sample.site, take_unplaced(thread));
+  /* Once may be bad luck, and its last fair sample is then the best guess. */
+  thread->best_sample.is_fair &= thread->is_fair || !is_overdue;
   look->wants_another |= thread->used_ns && thread->unfair_looks >= SOON_AFTER;
 }
 

@@ -9,6 +9,7 @@
 #include "rt/core/observer/places.h"
 #include "rt/core/observer/roles.h"
 #include "rt/core/observer/times.h"
+#include "rt/core/observer/waking.h"
 #include "rt/core/probe/threads.h"
 #include "rt/core/process/process.h"
 #include "rt/core/store/rows.h"
@@ -127,7 +128,7 @@ static bool update_state(struct pp_watched *thread, int64_t used_ns, const struc
     thread->state = pp_state_of(thread->tid, thread->cpu_ns + used_ns, &thread->files);
     return true;
   }
-  if (used_ns * 100 >= look->elapsed_ns * BUSY_PERCENT)
+  if (used_ns >= look->elapsed_ns - look->own_ns / 2)
     thread->state = PP_THREAD_RUNNING;
   return thread->runs % LONGEST_UNASKED == 0;
 }
@@ -199,6 +200,7 @@ void pp_look_at_threads(struct pp_watch *watch, struct pp_look *look) {
     pp_raise(&most_used_ns, thread->state != PP_THREAD_ENDED ? thread->used_ns : 0);
   }
   pp_find_fair(watch, look);
+  pp_undo_waking(watch, look);
   if (!pp_recording())
     return;
   PP_EACH_WATCHED (watch, thread)

@@ -90,6 +90,15 @@ struct pp_watched {
   int64_t unplaced_cpu_ns, unplaced_queued_ns;
   struct pp_sample best_sample; /* the latest fair one, if there is one */
 
+  /* waking.c */
+  struct {
+    int64_t work_ticks, busy; /* the second is the share of its recent time that was work */
+    struct pp_team_work {
+      uint32_t place, site, construct;
+      bool in_runtime;
+    } latest;
+  } in_team;
+
   /* cost.c */
   struct pp_running_estimate cost;
   int64_t reckoned_ticks;
@@ -137,8 +146,10 @@ struct pp_look {
   int64_t own_ns;     /* the observer's CPU time in that */
   int64_t stopped_ns; /* the part of that in which a signal or a debugger had stopped the process */
   int64_t at_ns;      /* by the monotonic clock */
-  bool after_gap;     /* too long for one instant to stand for */
-  bool late;          /* the observer had to wait for a CPU */
+  uint64_t displaced_at; /* by the probes' clock: when the observer's timer may have displaced a
+                            thread */
+  bool after_gap;        /* too long for one instant to stand for */
+  bool late;             /* the observer had to wait for a CPU */
 
   /* What it found. */
   bool wants_another; /* soon, as some thread is due a fair sample */

@@ -1,6 +1,7 @@
 /* Tells the observer whether a thread is at work for OpenMP, or in its scheduler. */
 #include "rt/families/workspan/doing.h"
 
+#include "rt/base/value.h"
 #include "rt/families/workspan/state.h"
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
@@ -21,6 +22,8 @@ void pp_workspan_sampled(const struct pp_thread *thread, struct pp_doing *doing)
   }
   bool spawns = held && call && LOAD(worker->spawning);
   doing->construct = spawns ? call : pp_owner_site(owner);
+  doing->work_ticks = pp_or_zero(LOAD(LOAD(worker->totals)->work_ns));
+  doing->worked_until = held ? LOAD(worker->since) : 0;
   doing->team_size = flags & PP_TASK_IMPLICIT ? LOAD(task->team_size) : 0;
   doing->part = spawns                                    ? PP_IN_SPAWN
                 : held                                    ? PP_IN_SCHEDULER

@@ -167,10 +167,7 @@ static bool is_saturated(const struct pp_report *report, int64_t sum) {
          row->held_ns >= wall_ns / 4 * 3;
 }
 
-void pp_find_lock_faults(struct pp_report *report) {
-  if (!pp_locks_state(report))
-    return;
-  pp_find_deadlocks(report);
+void pp_find_saturated_locks(struct pp_report *report) {
   bool lacks_cores = report->efficiency.cores == 1 ||
                      pp_lost_to(report, PP_LOST_no_cpu) > report->efficiency.available_ns / 4;
   for (int64_t sum = 0;

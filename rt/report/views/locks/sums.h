@@ -2,7 +2,16 @@
 #pragma once
 
 #include "rt/report/places.h"
-#include "rt/report/views/locks/view.h"
+
+struct pp_locks_state {
+  struct pp_profile sums; /* lock_sites and lock_holders, added up by site and by lock */
+  struct pp_vector facts; /* one for each row of sums' lock_sites */
+};
+
+/* Null if the profile has nothing of this family's. */
+static inline struct pp_locks_state *pp_locks_state(const struct pp_report *report) {
+  return report->state[PP_VIEW_locks].data;
+}
 
 /* A row of the sums is a site's or a lock's. A lock's is that of one variable in every process, of
  * one address in one process, or of a site's locks past the limits. */
@@ -46,4 +55,6 @@ int64_t pp_lock_sum_of_site(const struct pp_report *report, int64_t site);
 
 /* Null unless the lock is a variable with a name. */
 const struct pp_symbols_row *pp_lock_symbol(const struct pp_report *report, int64_t sum);
+/* "table+64", or where the lock was first taken. The text is in the scratch. */
 const char *pp_lock_name(struct pp_report *report, int64_t sum);
+const char *pp_lock_name_at(struct pp_report *report, const struct pp_awaited_locks_row *awaited);

@@ -5,13 +5,6 @@
 #include "rt/report/views/locks/losses.h"
 #include "rt/report/views/locks/sums.h"
 
-const char *pp_lock_name_at(struct pp_report *report, const struct pp_awaited_locks_row *awaited) {
-  const struct pp_lock_sites_row *row = PP_FIND(report->profile, lock_sites, awaited->rank,
-                                                awaited->pid, awaited->lock, awaited->site);
-  int64_t sum = row ? pp_find_lock_sum(report, row, PP_BY_LOCK) : PP_ABSENT;
-  return pp_has(sum) && pp_lock_symbol(report, sum) ? pp_lock_name(report, sum) : "a lock";
-}
-
 static void rank_sums(const struct pp_report *report, bool sites, struct pp_ranking *ranking) {
   for (int64_t sum = 0; pp_lock_sum(report, sum); sum++) {
     const struct pp_lock_sites_row *row = pp_lock_sum(report, sum);
@@ -24,6 +17,13 @@ static void rank_sums(const struct pp_report *report, bool sites, struct pp_rank
       pp_ranking_add(ranking, 0, cost, sum);
   }
   pp_ranking_sort(ranking);
+}
+
+static void find(struct pp_report *report) {
+  if (!pp_locks_state(report))
+    return;
+  pp_find_deadlocks(report);
+  pp_find_saturated_locks(report);
 }
 
 /* Callers' lines are wide. On one screen they get the room of the call, and then of the worst wait.
@@ -143,7 +143,7 @@ const struct pp_view pp_locks_view = {.prepare = pp_sum_locks,
                                       .release = pp_free_lock_sums,
                                       .losses = pp_place_lock_losses,
                                       .explain = pp_explain_lock,
-                                      .findings = pp_find_lock_faults,
+                                      .findings = find,
                                       .section = section,
                                       .json = write_locks,
                                       .json_site = write_site};

@@ -237,6 +237,18 @@ static void file_open_calls(struct pp_profile *profile) {
   }
 }
 
+/* A sampled site's total has been made to fit in its thread's time, which these rows have not. */
+static void fit_waits(struct pp_profile *profile) {
+  PP_EACH_ROW (profile, mpi_times, row) {
+    const struct pp_sites_row *site = PP_AT(profile, sites, row->site);
+    if (site && pp_has(row->wait_ns) && site->total_ns >= 0 && site->wait_ns > site->total_ns)
+      row->wait_ns = pp_mpi_scale(row->wait_ns, site->total_ns, site->wait_ns);
+  }
+  PP_EACH_ROW (profile, sites, site)
+    if (pp_has(site->wait_ns) && pp_mpi_is_site(profile, site - site_first))
+      pp_lower(&site->wait_ns, site->total_ns);
+}
+
 static void derive_waits(struct pp_profile *profile, struct pp_profile *likes) {
   PP_EACH_ROW (profile, mpi_times, row) {
     struct pp_mpi_times_row like = likeness(profile, row);
@@ -250,6 +262,7 @@ static void derive_waits(struct pp_profile *profile, struct pp_profile *likes) {
     if (PP_AT(profile, sites, row->site))
       pp_add(&PP_AT(profile, sites, row->site)->wait_ns, row->wait_ns);
   }
+  fit_waits(profile);
 }
 
 void pp_mpi_normalise(struct pp_profile *profile) {

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-#define PROFPASS_ABI_VERSION 4
+#define PROFPASS_ABI_VERSION 5
 #define PROFPASS_RUNTIME_FILE "libprofpass_rt.so"
 
 /* What a site does, by the name that annotations, rules and profiles use. Regions come only from

@@ -3,7 +3,10 @@
 #include <profpass/abi.h>
 #include <stdio.h>
 
-extern struct profpass_link link __asm__("__profpass_link_v4");
+#define TEXT(word) #word
+#define TEXT_OF(macro) TEXT(macro)
+
+extern struct profpass_link link __asm__("__profpass_link_v" TEXT_OF(PROFPASS_ABI_VERSION));
 void run(void);
 
 static struct profpass_entry (*enter)(struct profpass_site *, void *);

@@ -80,7 +80,7 @@ void pp_find_fair(struct pp_watch *watch, struct pp_look *look) {
     if (just_now && (!caught || thread->waiting_ns < caught->waiting_ns))
       caught = thread;
   }
-  if (look->rivals == 1 && rival->used_ns &&
+  if (rival && look->rivals == 1 && rival->used_ns &&
       rival->recent_queued_ns < OTHERS_NS + look->elapsed_ns / RIVAL_PARTS)
     caught = rival;
   if (!caught || look->late || (look->rivals > 1 && was_interrupted(look)))

@@ -2,16 +2,16 @@
 // after each step, and threads without the flag, conditions and tries all work with it.
 // RUN: %clang -O2 -DUNPROBED -c %s -o unprobed.o
 // RUN: %clang -O2 -g -fPIC %plugin -pthread %s unprobed.o -o app
-// RUN: PROFPASS_OUT=run.json ./app
+// RUN: PROFPASS_REPORT=2 PROFPASS_OUT=run.json ./app
 // RUN: %expect run.json 'locks("ours").sum("acquisitions") == 2 * 20000' \
-// RUN:   'locks("fought").sum("acquisitions") == 2 * 200000' '"held_locks" not in report' \
+// RUN:   'locks("fought").sum("acquisitions") == 2 * 1000000' '"held_locks" not in report' \
 // RUN:   'locks("first").sum("acquisitions") == 20000' \
 // RUN:   'all(s.estimated for s in sites("pthread_mutex_lock") if s.calls >= 20000)'
 //
 // A library that stands in for the release alone sees each one.
 // RUN: %clang -O2 -DSTAND_IN -D_GNU_SOURCE -shared -fPIC %s -o stand-in.so
 // RUN: LD_PRELOAD=./stand-in.so PROFPASS_OUT=run.json ./app > out
-// RUN: %expect run.json 'printed("out").releases == 2 * 2 * 20000 + 3 * 200000 + 2 * 20000'
+// RUN: %expect run.json 'printed("out").releases == 2 * 2 * 20000 + 3 * 1000000 + 2 * 20000'
 #include "../support/must.h"
 
 #include <errno.h>
@@ -42,7 +42,7 @@ int pthread_mutex_unlock(pthread_mutex_t *mutex) {
   return real(mutex);
 }
 #else
-enum { STEPS = 20000, FIGHTS = 200000, ROUND = 1000 };
+enum { STEPS = 20000, FIGHTS = 1000000, ROUND = 1000 };
 
 extern long releases __attribute__((weak));
 

@@ -13,11 +13,9 @@
 // RUN: LD_PRELOAD=./stand-in.so PROFPASS_OUT=run.json ./app > out
 // RUN: %expect run.json 'printed("out").releases == 2 * 2 * 20000 + 3 * 1000000 + 2 * 20000'
 #include "../support/must.h"
+#include "Inputs/threads.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <string.h>
 
 int glibc_lock(pthread_mutex_t *mutex), glibc_unlock(pthread_mutex_t *mutex);
 
@@ -92,10 +90,8 @@ static void release_oldest_first(void) {
 }
 
 int main(void) {
-  pthread_t threads[2];
   compare_steps();
-  MUST(pthread_create(threads, NULL, fight, NULL) == 0);
-  MUST(pthread_create(threads + 1, NULL, fight_unprobed, NULL) == 0);
+  pthread_t threads[] = {start(fight, NULL), start(fight_unprobed, NULL)};
   fight(NULL);
   for (int i = 0; i < 2; i++)
     pthread_join(threads[i], NULL);

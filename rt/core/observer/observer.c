@@ -85,16 +85,15 @@ static uint64_t displaced_at(int64_t now_ns) {
 static bool take_look(void) {
   int64_t now_ns = (int64_t)pp_monotonic_ns();
   bool after_gap = observer->pace.idles || now_ns - observer->due_ns > GAP_NS;
-  uint64_t woken = displaced_at(now_ns);
-  /* In this order, as a thread that hears of a look goes into the runtime. */
-  pp_glance_at_threads(&observer->watch);
-  pp_note_look(pp_now(), after_gap);
   struct pp_look look = {.elapsed_ns = now_ns - observer->last_ns,
                          .own_ns = observer->last_cost_ns,
-                         .displaced_at = woken,
+                         .displaced_at = displaced_at(now_ns),
                          .after_gap = after_gap,
                          .team = 1,
                          .stalled = 1};
+  /* In this order, as a thread that hears of a look goes into the runtime. */
+  pp_glance_at_threads(&observer->watch);
+  pp_note_look(pp_now(), after_gap);
   explain_delay(&look, now_ns - observer->due_ns - observer->chore_ns);
   if (look.stopped_ns) {
     PP_PUBLISH(observer->stopped_ns, observer->stopped_ns + look.stopped_ns);

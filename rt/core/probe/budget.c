@@ -45,18 +45,21 @@ bool pp_must_save(const struct pp_thread *thread, uint64_t now) {
 
 static uint64_t sparing(struct pp_thread *thread, uint64_t now) {
   enum { STEPS = 16 };
-  uint32_t step = thread->sparing / STEPS;
+  int64_t step = thread->sparing / STEPS;
   bool is_soon = now - thread->paced_at < thread->long_ticks * (SPARING_GAP_NS / PP_LONG_CALL_NS);
   thread->paced_at = now;
-  thread->sparing = (uint32_t)pp_least(thread->sparing + (is_soon ? step : -step), MOST_SPARING);
-  return thread->sparing = thread->sparing > LEAST_SPARING ? thread->sparing : LEAST_SPARING;
+  thread->sparing += is_soon ? step : -step;
+  pp_raise(&thread->sparing, LEAST_SPARING);
+  pp_lower(&thread->sparing, MOST_SPARING);
+  return (uint64_t)thread->sparing;
 }
 
 static void review(struct pp_thread *thread, struct pp_pace *pace, uint64_t calls, uint64_t now) {
-  uint64_t scale = pp_is_over_budget(thread, now) ? sparing(thread, running_clock(thread, now)) : 1;
+  bool is_over = pp_is_over_budget(thread, now);
+  now = running_clock(thread, now);
+  uint64_t scale = is_over ? sparing(thread, now) : 1;
   uint64_t interval = thread->long_ticks * (SAMPLE_EVERY_NS / PP_LONG_CALL_NS) * scale;
   uint64_t count = calls - pace->window_calls;
-  now = running_clock(thread, now);
   uint64_t ticks = (int64_t)(now - pace->window_at) > 0 ? now - pace->window_at : 0;
   if (count < WINDOW_CALLS && !(pace->period && ticks > WINDOW_SAMPLES * interval))
     return;

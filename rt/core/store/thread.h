@@ -37,7 +37,7 @@ struct pp_thread {
   struct pp_thread_link *link;
   uint64_t random;
   uint64_t paced_at; /* this and the next: see budget.c */
-  uint32_t sparing;
+  int64_t sparing;
   uint64_t away_ticks;   /* in which its threads did not run; the observer writes this */
   int64_t sample_offset; /* a sample of nothing, in 1/PP_MEAN_SCALE ticks; 0 if unknown */
   bool jumping;          /* a longjmp was seen, but not where it landed */

@@ -152,8 +152,8 @@ static void time_hold(struct acquisition *it, struct pp_hold *hold, bool contend
   /* Tries that fail only pass the time. */
   if (!hold)
     return;
-  bool is_plain = it->operation->try_call && has(it, PP_MUTEX) && pp_plain_unlock &&
-                  pp_mutex_is_plain(it->attempt->lock);
+  bool is_plain =
+      it->operation->try_call && has(it, PP_MUTEX) && pp_takes_itself(it->attempt->lock);
   pp_spend_unseen(it->thread, skipped * pp_clock.floor_ticks *
                                   (is_plain ? PLAIN_MUTEX_COST : QUICK_COST) / 100);
   /* An inner hold adds nothing to the time for which the lock is held. */

@@ -139,6 +139,11 @@ static inline bool pp_contention_has_waiters(const void *lock) {
   return __atomic_load_n(&pp_contention_of(lock)->waiters, __ATOMIC_RELAXED);
 }
 
+/* Whether the hot path takes this mutex with no call of glibc's. */
+static inline bool pp_takes_itself(const void *mutex) {
+  return pp_plain_unlock && pp_mutex_is_plain(mutex);
+}
+
 /* wrappers.c: what stands in for a call of an operation. */
 const void *pp_lock_wrapper(const struct pp_lock_operation *operation, const char *symbol);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "rt/base/attributes.h"
+#include "rt/os/glibc.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -37,11 +38,8 @@ static inline bool pp_mutex_is_plain(const void *mutex) {
   return !(pp_mutex_kind(mutex) & ~PP_MUTEX_NOT_ELIDED);
 }
 
-/* Points to zero unless the process is known to have one thread. */
-extern const char *pp_is_lone_thread __attribute__((visibility("hidden")));
-
 static inline bool pp_mutex_turn(pthread_mutex_t *mutex, int from, int to, int order) {
-  if (PP_LIKELY(!*pp_is_lone_thread))
+  if (PP_LIKELY(pp_may_have_threads()))
     return __atomic_compare_exchange_n(&mutex->__data.__lock, &from, to, false, order,
                                        __ATOMIC_RELAXED);
   if (mutex->__data.__lock != from)

@@ -4,7 +4,6 @@
 #include "rt/base/lookup.h"
 #include "rt/core/probe/probe.h"
 #include "rt/families/locks/mutex.h"
-#include "rt/os/glibc.h"
 #include "rt/os/sanitizers.h"
 #include "rt/os/system.h"
 
@@ -143,7 +142,6 @@ static bool reaches_glibc(const char *symbol) {
          !is_under_thread_checker();
 }
 
-const char *pp_is_lone_thread = "";
 const void *pp_plain_unlock;
 
 /* Not so where glibc elides locks, or if a later one should keep more in them. */
@@ -162,8 +160,6 @@ static bool glibc_does_as_we_do(void) {
 void pp_lock_operations_start(void) {
   libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
   libpthread = dlopen("libpthread.so.0", RTLD_LAZY | RTLD_NOLOAD) ?: libc;
-  if (&__libc_single_threaded)
-    pp_is_lone_thread = &__libc_single_threaded;
   if (libc && reaches_glibc("pthread_mutex_lock") && reaches_glibc("pthread_mutex_unlock") &&
       glibc_does_as_we_do())
     pp_plain_unlock = dlsym(RTLD_DEFAULT, "pthread_mutex_unlock");

@@ -122,6 +122,11 @@ INLINE long call_counted(struct counters counters, const struct pp_lock_operatio
   return result;
 }
 
+COLD long acquire(CALL, uintptr_t return_address, bool found_busy) {
+  return pp_acquire(&(struct pp_attempt){
+      site, frame, callee, lock, {lock}, found_busy, {return_address, *(const uintptr_t *)frame}});
+}
+
 /* The caches may only have lost the use to another. */
 COLD long lock_uncached(CALL, uintptr_t return_address) {
   const struct pp_lock_operation *operation = site->binding;
@@ -137,8 +142,7 @@ COLD long lock_uncached(CALL, uintptr_t return_address) {
   if (counters.calls)
     return tries ? call_counted(counters, operation, callee, lock)
                  : try_counted(counters, lock, operation->traits);
-  return pp_acquire(&(struct pp_attempt){
-      site, frame, callee, lock, {lock}, false, {return_address, *(const uintptr_t *)frame}});
+  return acquire(site, frame, callee, lock, return_address, false);
 }
 
 #define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
@@ -154,21 +158,16 @@ COLD long try_mutex_first(CALL, uintptr_t return_address) {
   return try_first(site, frame, callee, lock, return_address, PP_MUTEX);
 }
 
-COLD long lock_busy(CALL, uintptr_t return_address) {
-  return pp_acquire(&(struct pp_attempt){
-      site, frame, callee, lock, {lock}, true, {return_address, *(const uintptr_t *)frame}});
-}
-
 WRAPPER lock_mutex(CALL) {
   pp_prefetch_to_write(lock);
-  if (PP_UNLIKELY(!pp_plain_unlock || !pp_mutex_is_plain(lock)))
+  if (PP_UNLIKELY(!pp_takes_itself(lock)))
     return try_mutex_first(site, frame, callee, lock, RETURN_ADDRESS);
   const struct pp_thread *thread = pp_link->active;
   struct counters counters = look_up(thread, site, callee, lock);
   if (PP_UNLIKELY(!counters.calls))
     return lock_uncached(site, frame, callee, lock, RETURN_ADDRESS);
   if (PP_UNLIKELY(!pp_mutex_take(lock, (int)thread->live.tid)))
-    return lock_busy(site, frame, callee, lock, RETURN_ADDRESS);
+    return acquire(site, frame, callee, lock, RETURN_ADDRESS, true);
   push(site, frame, lock, RETURN_ADDRESS)->stamp = pp_latest_look();
   ++*counters.calls;
   ++*counters.acquisitions;

@@ -112,8 +112,7 @@ static void put_holders_work(struct pp_report *report, const struct pp_lost *los
   PP_EACH_ROW (report->profile, lost_time, row) {
     if (!pp_has(row->holder) || !pp_has(row->file) || (top && row->lost_ns <= top->lost_ns))
       continue;
-    struct pp_place place = place_of_holder(report, row->site, row->holder);
-    if (place.file == loss->place.file && place.line == loss->place.line)
+    if (pp_is_same_line(place_of_holder(report, row->site, row->holder), loss->place))
       top = row;
   }
   if (!top || (top->file == loss->place.file && top->line == loss->place.line))
@@ -138,8 +137,7 @@ const char *pp_explain_lock(struct pp_report *report, const struct pp_lost *loss
   int64_t sum = lock ? pp_find_lock_sum(report, lock, PP_BY_LOCK) : PP_ABSENT;
   pp_print(out, "cores stood idle for %s while ",
            pp_time_about(loss->ns, report->efficiency.sampled));
-  const char *name =
-      pp_has(sum) && pp_lock_symbol(report, sum) ? pp_lock_name(report, sum) : "a lock";
+  const char *name = pp_lock_variable(report, sum);
   pp_print(out, "%s was held from here",
            strstr(name, ".gomp_critical") ? "the critical section's lock" : name);
   if (waits_for_others(report, loss->site, sum)) {

@@ -121,9 +121,12 @@ int64_t pp_lock_sum_of_site(const struct pp_report *report, int64_t site) {
              : PP_ABSENT;
 }
 
+const char *pp_lock_variable(struct pp_report *report, int64_t sum) {
+  return pp_has(sum) && pp_lock_symbol(report, sum) ? pp_lock_name(report, sum) : "a lock";
+}
+
 const char *pp_lock_name_at(struct pp_report *report, const struct pp_awaited_locks_row *awaited) {
   const struct pp_lock_sites_row *row = PP_FIND(report->profile, lock_sites, awaited->rank,
                                                 awaited->pid, awaited->lock, awaited->site);
-  int64_t sum = row ? pp_find_lock_sum(report, row, PP_BY_LOCK) : PP_ABSENT;
-  return pp_has(sum) && pp_lock_symbol(report, sum) ? pp_lock_name(report, sum) : "a lock";
+  return pp_lock_variable(report, row ? pp_find_lock_sum(report, row, PP_BY_LOCK) : PP_ABSENT);
 }

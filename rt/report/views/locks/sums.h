@@ -57,4 +57,6 @@ int64_t pp_lock_sum_of_site(const struct pp_report *report, int64_t site);
 const struct pp_symbols_row *pp_lock_symbol(const struct pp_report *report, int64_t sum);
 /* "table+64", or where the lock was first taken. The text is in the scratch. */
 const char *pp_lock_name(struct pp_report *report, int64_t sum);
+/* The same if it is a variable, and otherwise "a lock". `sum` may be absent. */
+const char *pp_lock_variable(struct pp_report *report, int64_t sum);
 const char *pp_lock_name_at(struct pp_report *report, const struct pp_awaited_locks_row *awaited);

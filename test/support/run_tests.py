@@ -17,6 +17,7 @@ ALONE = (
     r":: (docs/(guide|README)\.md|command/overhead\.c|mpi/cores\.c|code/(shares|libraries)\.c"
     r"|code/crowded\.c"
     r"|efficiency/planted-.*|locks/(findings|hot-lock|wrapped.*)\.c|callers/hot_lock\.c"
+    r"|workspan/quiet-barriers\.c"
     r"|(offload|workspan)/findings\.c)$"
 )
 

@@ -26,12 +26,14 @@
   X(sync_region_taskwait, 5)                                                                       \
   X(sync_region_taskgroup, 6)                                                                      \
   X(sync_region_reduction, 7)                                                                      \
+  X(work_loop, 1)                                                                                  \
   X(work_single_executor, 3)                                                                       \
   X(work_single_other, 4)                                                                          \
   X(work_workshare, 5)                                                                             \
   X(work_distribute, 6)                                                                            \
   X(work_taskloop, 7)                                                                              \
   X(work_scope, 8)                                                                                 \
+  X(work_loop_static, 10)                                                                          \
   X(task_initial, 0x1)                                                                             \
   X(task_taskwait, 0x10)                                                                           \
   X(task_undeferred, 0x08000000)                                                                   \

@@ -10,14 +10,6 @@
 #include "rt/core/probe/slow_calls.h"
 #include "rt/os/clock.h"
 
-/* Whether the top frame is still on the machine's stack, judged from a call made at `frame`. */
-static inline bool encloses(const struct pp_frame *top, uintptr_t frame, uintptr_t return_address,
-                            const struct pp_node *node) {
-  return PP_LIKELY(top->address > frame) ||
-         (top->address == frame && top->return_address == return_address &&
-          !(node->head.flags & PP_NODE_RECURSIVE));
-}
-
 static __attribute__((noinline)) struct profpass_entry
 enter_otherwise(struct profpass_site *site, void *frame, struct pp_thread *thread) {
   pp_thread_release(thread);
@@ -31,9 +23,8 @@ struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
   thread->busy = PP_HERE;
   PP_FENCE();
 
-  struct pp_node *outer = thread->live.cursor;
   uint32_t id = site->id;
-  struct pp_node *node = pp_cached_callee(outer, id);
+  struct pp_node *node = pp_cached_callee(thread->live.cursor, id);
   if (PP_UNLIKELY(node->head.id != id))
     return enter_otherwise(site, frame, thread);
   /* A counted call that the inline probe's smaller cache did not hold. */
@@ -43,26 +34,11 @@ struct profpass_entry pp_enter(struct profpass_site *site, void *frame) {
     pp_thread_release(thread);
     return entry;
   }
-  struct pp_frame *top = thread->live.top;
-  uintptr_t return_address = *(uintptr_t *)frame;
-  if (PP_UNLIKELY(node->head.calls >= node->plain_until || top->node != outer ||
-                  top == thread->last_frame ||
-                  !encloses(top, (uintptr_t)frame, return_address, node)))
+  if (PP_UNLIKELY(!pp_has_plain_frame(thread, node, frame)))
     return enter_otherwise(site, frame, thread);
-
-  uint64_t token = thread->token += PP_TOKEN_STEP;
-  top++;
-  top->node = node;
-  top->outer = outer;
-  top->token = token;
-  top->address = (uintptr_t)frame;
-  top->return_address = return_address;
-  node->head.calls++;
-  node->head.frame = (uintptr_t)frame;
-  top->start = pp_cycles();
-  PP_FENCE();
-  thread->live.top = top;
-  thread->live.cursor = node;
+  struct pp_frame *top = pp_fill_plain_frame(thread, node, frame);
+  uint64_t token = top->token;
+  pp_start_plain_frame(thread, top, pp_cycles());
   pp_thread_release(thread);
   return (struct profpass_entry){token, (uintptr_t)node};
 }

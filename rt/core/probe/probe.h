@@ -1,5 +1,4 @@
-/* The hot path's entries, and the steps of its leave for a wrapper that needs the clock readings at
- * once. */
+/* The hot path's entries, and their steps for a wrapper that shares their readings of the clock. */
 #pragma once
 
 #include "rt/core/probe/threads.h"
@@ -8,6 +7,41 @@
 /* Times a call as generated code would, for WRAP sites. The thread must not be claimed. */
 struct profpass_entry pp_enter(struct profpass_site *site, void *frame) PP_SHARED(pp_enter);
 void pp_leave(uintptr_t token, uintptr_t outer) PP_SHARED(pp_leave);
+
+/* Whether a call of the cursor's callee `node`, made at `frame`, is timed on the hot path. The top
+ * frame must still be on the machine's stack. */
+static inline bool pp_has_plain_frame(const struct pp_thread *thread, const struct pp_node *node,
+                                      const void *frame) {
+  const struct pp_frame *top = thread->live.top;
+  return node->head.calls < node->plain_until && top->node == thread->live.cursor &&
+         top != thread->last_frame &&
+         (PP_LIKELY(top->address > (uintptr_t)frame) ||
+          (top->address == (uintptr_t)frame && top->return_address == *(const uintptr_t *)frame &&
+           !(node->head.flags & PP_NODE_RECURSIVE)));
+}
+
+/* Counts such a call. Follow with pp_start_plain_frame. */
+static inline struct pp_frame *pp_fill_plain_frame(struct pp_thread *thread, struct pp_node *node,
+                                                   const void *frame) {
+  struct pp_frame *top = thread->live.top + 1;
+  uintptr_t return_address = *(const uintptr_t *)frame;
+  top->outer = thread->live.cursor;
+  top->token = thread->token += PP_TOKEN_STEP;
+  top->address = node->head.frame = (uintptr_t)frame;
+  top->return_address = return_address;
+  node->head.calls++;
+  top->node = node;
+  return top;
+}
+
+static inline void pp_start_plain_frame(struct pp_thread *thread, struct pp_frame *top,
+                                        uint64_t now) {
+  struct pp_node *node = top->node;
+  top->start = now;
+  PP_FENCE();
+  thread->live.top = top;
+  thread->live.cursor = node;
+}
 
 /* Claims the thread, which may be null, if the token's call is its innermost and on the hot path.
  * Follow with pp_leave_usual. */

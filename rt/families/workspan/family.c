@@ -17,7 +17,8 @@ static void start(void) {
 static bool bind(struct profpass_site *site, struct pp_hook *hook) {
   if (!pp_run.bound_at)
     pp_run.bound_at = pp_strand_time();
-  return pp_openmp_bind(site, hook) || pp_barriers_bind(site, hook) || pp_threads_bind(site, hook);
+  pp_openmp_wrap(site);
+  return pp_openmp_hook(site, hook) || pp_barriers_bind(site, hook) || pp_threads_bind(site, hook);
 }
 
 static void forked(void) {

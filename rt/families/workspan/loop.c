@@ -2,37 +2,13 @@
  *
  * Every chunk starts from the path at the loop's start, and what it adds is divided by its
  * iterations. So the estimate of the longest iteration is the largest mean of any chunk. */
-#include "rt/families/workspan/task.h"
-
-struct pp_loop {
-  struct pp_path start, longest;
-  int64_t iterations; /* in the present chunk */
-  int64_t work;       /* the task's, when that chunk began */
-  int64_t work_before;
-  int64_t regions; /* that the present chunk has begun */
-  uint32_t owner_before, flags_before;
-  bool has_chunks, as_scheduled;
-};
+#include "rt/families/workspan/loop.h"
 
 void pp_loop_begin(struct pp_worker *worker, struct pp_task *task, uint32_t owner,
                    int64_t iterations) {
   if (task->loop)
     pp_loop_end(worker, task);
-  struct pp_loop *loop = PP_TAKE(worker, struct pp_loop);
-  if (!loop)
-    return;
-  pp_path_copy(&loop->start, &task->path);
-  loop->longest.epoch = 0;
-  loop->iterations = iterations;
-  loop->work = loop->work_before = task->work;
-  loop->owner_before = task->owner;
-  loop->flags_before = task->flags;
-  loop->regions = 0;
-  loop->has_chunks = false;
-  loop->as_scheduled = pp_run.as_scheduled;
-  task->loop = loop;
-  pp_set_owner(worker, task, owner);
-  task->flags |= loop->as_scheduled ? 0 : PP_TASK_IN_LOOP;
+  pp_loop_open(worker, task, owner, iterations);
 }
 
 static void end_chunk(struct pp_worker *worker, struct pp_task *task) {
@@ -78,20 +54,5 @@ void pp_loop_end(struct pp_worker *worker, struct pp_task *task) {
     task->work = loop->work_before;
   else if (!loop->has_chunks && task->work > loop->work_before)
     task->dealt += task->work - loop->work_before;
-  pp_set_owner(worker, task, loop->owner_before);
-  task->flags = (task->flags & ~(uint32_t)PP_TASK_IN_LOOP) | (loop->flags_before & PP_TASK_IN_LOOP);
-  task->loop = NULL;
-  PP_GIVE(worker, loop);
-}
-
-int64_t pp_loop_iterations(const struct pp_task *task) {
-  return task->loop->iterations;
-}
-
-void pp_loop_recount(struct pp_task *task, int64_t iterations) {
-  task->loop->iterations = iterations;
-}
-
-void pp_loop_begins_region(struct pp_task *task) {
-  task->loop->regions++;
+  pp_loop_close(worker, task);
 }

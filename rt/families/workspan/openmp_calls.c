@@ -1,10 +1,12 @@
-/* Stands around the program's calls of libomp: names their sites, and keeps libomp's own time out
- * of the strands.
+/* Wraps the frequent calls of libomp: names their sites, and keeps libomp's own time out of the
+ * strands.
  *
- * The calls that every task makes are wrapped and have no timed frame. Their time is what passes
- * between two strands, which costs no clock reading and leaves out the tasks that run inside. */
+ * Only barriers have a timed frame. The time of the others is what passes between two strands,
+ * which costs no clock reading and leaves out the tasks that run inside. */
 #include "rt/base/lookup.h"
+#include "rt/core/probe/probe.h"
 #include "rt/core/store/sites.h"
+#include "rt/families/workspan/loop.h"
 #include "rt/families/workspan/short_way.h"
 
 #include <string.h>
@@ -14,20 +16,44 @@ struct held_call {
   struct pp_node *node;
 };
 
+/* Returns the task, if OpenMP is followed. */
+static struct pp_task *hold_for_call(struct pp_worker *worker, uint32_t site, void *spawning,
+                                     bool serial) {
+  struct pp_task *task = pp_run.follows_openmp ? pp_task_of(worker) : NULL;
+  if (PP_UNLIKELY(!task)) {
+    worker->totals->openmp_unseen = true;
+    return NULL;
+  }
+  pp_enter_wait(worker, site);
+  task->call = (struct pp_spawn_call){.site = site, .serial = serial};
+  worker->spawning = spawning;
+  return task;
+}
+
+/* Returns the worker, claimed, if it still has the task. In the child of a fork it has not. */
+static struct pp_worker *resume_after_call(struct pp_task *task) {
+  struct pp_worker *worker = task ? pp_worker_claim() : NULL;
+  if (PP_UNLIKELY(!worker))
+    return NULL;
+  if (PP_UNLIKELY(worker->task != task))
+    pp_check_task(worker, &(struct pp_ompt_data){task});
+  if (PP_UNLIKELY(worker->task != task)) {
+    pp_worker_release(worker);
+    return NULL;
+  }
+  task->call.site = 0;
+  worker->spawning = NULL;
+  pp_resume(worker);
+  return worker;
+}
+
 PP_APART struct held_call enter_any_call(struct profpass_site *site, void *spawning, bool serial) {
-  struct held_call call = {0};
   struct pp_worker *worker = pp_worker_claim();
   if (PP_UNLIKELY(!worker))
-    return call;
+    return (struct held_call){0};
   uint32_t id = pp_site_id(site);
-  if (PP_LIKELY(pp_run.follows_openmp && (call.task = pp_task_of(worker)))) {
-    pp_enter_wait(worker, id);
-    call.task->call = (struct pp_spawn_call){.site = id, .serial = serial};
-    worker->spawning = spawning;
-  } else {
-    worker->totals->openmp_unseen = true;
-  }
-  call.node = pp_count_call(worker, id, site->slot);
+  struct pp_task *task = hold_for_call(worker, id, spawning, serial);
+  struct held_call call = {task, pp_count_call(worker, id, site->slot)};
   pp_worker_release(worker);
   return call;
 }
@@ -57,24 +83,12 @@ PP_HOT struct held_call enter_call(struct profpass_site *site, void *spawning) {
 }
 
 PP_APART void leave_any_call(struct held_call call, bool spawns) {
-  struct pp_worker *worker = call.task ? pp_worker_claim() : NULL;
+  uint32_t site = call.task ? call.task->call.site : 0;
+  struct pp_worker *worker = resume_after_call(call.task);
   if (PP_UNLIKELY(!worker))
     return;
-  struct pp_task *task = call.task;
-  if (PP_UNLIKELY(worker->task != task))
-    pp_check_task(worker, &(struct pp_ompt_data){task});
-  /* In the child of a fork the task is gone. */
-  if (PP_LIKELY(worker->task == task)) {
-    uint32_t site = task->call.site;
-    task->call.site = 0;
-    worker->spawning = NULL;
-    pp_resume(worker);
-    pp_time_call(call.node, task->idle);
-    if (spawns)
-      pp_tally_spawn(worker, site, task->idle);
-    else
-      pp_tally_wait(worker, site, task->idle);
-  }
+  pp_time_call(call.node, call.task->idle);
+  (spawns ? pp_tally_spawn : pp_tally_wait)(worker, site, call.task->idle);
   pp_worker_release(worker);
 }
 
@@ -175,17 +189,6 @@ static void wrap_taskgroup(struct profpass_site *site, void *frame, void (*calle
 typedef int32_t next_chunk(void *place, int32_t thread, void *last, void *lower, void *upper,
                            void *stride);
 
-/* Compilers hand libomp a loop that counts up from its lower bound; the stride may be left out. */
-static int64_t chunk_length(bool wide, const void *lower, const void *upper, const void *stride) {
-  uint64_t distance = wide ? *(const uint64_t *)upper - *(const uint64_t *)lower
-                           : *(const uint32_t *)upper - *(const uint32_t *)lower;
-  int64_t step = !stride ? 1 : wide ? *(const int64_t *)stride : *(const int32_t *)stride;
-  if (step < 0)
-    distance = wide ? -distance : (uint32_t)-distance;
-  uint64_t size = step < 0 ? -(uint64_t)step : (uint64_t)step;
-  return (int64_t)((size > 1 ? distance / size : distance) & (INT64_MAX / 2)) + 1;
-}
-
 static int32_t wrap_next_chunk(struct profpass_site *site, void *frame, next_chunk *callee,
                                void *place, int32_t thread, void *last, void *lower, void *upper,
                                void *stride) {
@@ -199,7 +202,7 @@ static int32_t wrap_next_chunk(struct profpass_site *site, void *frame, next_chu
   int32_t more = callee(place, thread, last, lower, upper, stride);
   if (task && (worker = pp_worker_claim())) {
     if (more && task->loop)
-      pp_loop_chunk(worker, task, chunk_length(site->binding != NULL, lower, upper, stride));
+      pp_loop_chunk(worker, task, pp_chunk_length(site->binding != NULL, lower, upper, stride));
     pp_resume(worker);
     pp_worker_release(worker);
   }
@@ -215,142 +218,128 @@ static void wrap_static_loop(struct profpass_site *site, void *frame, start_stat
                              void *upper, void *stride, int64_t step, int64_t chunk) {
   enum { KIND_BITS = 0xff, CHUNKED = 33, DISTRIBUTE_CHUNKED = 91 };
   (void)frame;
-  struct pp_worker *worker = pp_worker_claim();
-  if (PP_LIKELY(worker)) {
+  struct pp_task *task = enter_call(site, NULL).task;
+  if (PP_LIKELY(task)) {
     int32_t kind = schedule & KIND_BITS;
-    worker->next_site = pp_site_id(site);
-    worker->next_chunk = kind != CHUNKED && kind != DISTRIBUTE_CHUNKED ? 0
-                         : site->binding                               ? chunk
-                                                                       : (int32_t)chunk;
-    pp_count_call(worker, worker->next_site, site->slot);
-    if (PP_UNLIKELY(!pp_run.follows_openmp))
-      worker->totals->openmp_unseen = true;
-    pp_worker_release(worker);
+    pp_own_worker->next_site = task->call.site;
+    pp_own_worker->next_chunk = kind != CHUNKED && kind != DISTRIBUTE_CHUNKED ? 0
+                                : site->binding                               ? chunk
+                                                                              : (int32_t)chunk;
   }
   callee(place, thread, schedule, last, lower, upper, stride, step, chunk);
-}
-
-/* Calls from LEAGUES_LOOP on return at once. */
-enum role { REGION, SERIAL_REGION, TASKLOOP, WAIT, ORDERED, LEAGUES_LOOP, CONSTRUCT };
-
-struct operation {
-  const char *prefix;
-  void (*wrapper)(void);
-  enum role role; /* if it has no wrapper */
-};
-
-/* Unless the program says how, libomp makes this many tasks for each thread. */
-static int64_t taskloop_grain(const struct pp_task *task, const int64_t *args) {
-  enum { LOWER = 4, UPPER, STRIDE, SCHEDULE = 8, TASKS_FOR_A_THREAD = 10 };
-  if (args[SCHEDULE] != 0)
-    return 0;
-  int64_t count = chunk_length(true, (void *)args[LOWER], (void *)args[UPPER], &args[STRIDE]);
-  return count / (TASKS_FOR_A_THREAD * (int64_t)(task->team_size ? task->team_size : 1));
-}
-
-static void before(const struct pp_hooked_call *hooked) {
-  enum { TASKLOOP_IF = 3 };
-  enum role role = ((const struct operation *)hooked->data)->role;
-  struct pp_worker *worker = pp_worker_of(hooked->thread);
-  hooked->scratch[0] = 0;
-  if (!worker)
-    return;
-  uint32_t site = pp_site_id(hooked->site);
-  const int64_t *args = hooked->call->args;
-  if (role >= LEAGUES_LOOP) {
-    pp_count_call(worker, site, hooked->site->slot);
-    worker->next_chunk = 0;
+  struct pp_worker *worker = pp_short_claim();
+  if (PP_LIKELY(worker && worker->task == task && task->held == 1 && pp_is_plain(task))) {
+    task->held = task->call.site = 0;
+    pp_short_strand_start(worker);
+    return pp_short_release(worker);
   }
-  if (role == ORDERED)
-    pp_tally_unfollowed(worker, site, NULL, PP_ABSENT);
-  else if (role != WAIT && role != TASKLOOP)
-    worker->next_site = site;
-  if (role >= LEAGUES_LOOP || role == SERIAL_REGION || !pp_task_of(worker))
-    return;
-  struct pp_task *task = worker->task;
-  pp_enter_wait(worker, site);
-  hooked->scratch[0] = (uintptr_t)task;
-  if (role == TASKLOOP)
-    task->call = (struct pp_spawn_call){site, args[TASKLOOP_IF] == 0, taskloop_grain(task, args)};
+  if (worker)
+    pp_worker_release(worker);
+  if ((worker = resume_after_call(task)))
+    pp_worker_release(worker);
 }
 
-/* Of a loop that teams and their threads share at once, OpenMP tells no count. The call leaves the
- * bounds of this thread's first chunk, its team's last iteration, and the step between chunks. */
-static int64_t share_of_leagues_loop(const struct pp_hooked_call *hooked) {
-  enum { SCHEDULE = 2, LOWER = 4, UPPER, LAST, STRIDE, CHUNKED = 33 };
-  const int64_t *args = hooked->call->args;
-  bool wide = strstr(hooked->site->symbol, "init_8");
-  int64_t values[STRIDE + 1];
-  for (int i = LOWER; i <= STRIDE; i++)
-    values[i] = wide ? *(const int64_t *)args[i] : *(const int32_t *)args[i];
-  int64_t length = values[UPPER] - values[LOWER] + 1;
-  if (length <= 0 || values[LOWER] > values[LAST])
-    return 0;
-  return (args[SCHEDULE] & 0xff) == CHUNKED && values[STRIDE] > 0
-             ? length * ((values[LAST] - values[LOWER]) / values[STRIDE] + 1)
-             : length;
-}
+typedef int32_t barrier_call(void *place, int32_t thread);
 
-static void after(const struct pp_hooked_call *hooked) {
-  enum role role = ((const struct operation *)hooked->data)->role;
-  struct pp_worker *worker = pp_worker_of(hooked->thread);
+/* `took` is 0 if the call was not timed. The idle time also holds the probes on either side. */
+static void leave_wait(struct pp_task *task, uint64_t took) {
+  uint32_t site = task ? task->call.site : 0;
+  struct pp_worker *worker = resume_after_call(task);
   if (!worker)
     return;
-  struct pp_task *task = (struct pp_task *)hooked->scratch[0];
-  worker->next_site = 0;
-  if (!pp_run.follows_openmp)
-    worker->totals->openmp_unseen = true;
-  if (role == LEAGUES_LOOP && worker->task && worker->task->loop)
-    pp_loop_recount(worker->task, share_of_leagues_loop(hooked));
-  if (task)
-    pp_check_task(worker, &(struct pp_ompt_data){task});
-  if (!task || task != worker->task)
-    return;
-  task->call = (struct pp_spawn_call){0};
-  pp_resume(worker);
-  /* The idle time also holds the probes on either side of the call. */
-  int64_t took = (int64_t)(hooked->end - hooked->start);
-  if (role == WAIT && pp_run.follows_openmp)
-    pp_tally_wait(worker, hooked->id, took && took < task->idle ? took : task->idle);
+  pp_tally_wait(worker, site, took && (int64_t)took < task->idle ? (int64_t)took : task->idle);
+  pp_worker_release(worker);
+}
+
+PP_APART void leave_any_barrier(struct pp_task *task, struct profpass_entry entry) {
+  const struct pp_thread *thread = pp_link->table;
+  uint64_t start = thread && (entry.token & PP_TOKEN_TIMED) ? thread->live.top->start : 0;
+  if (entry.token)
+    pp_leave(entry.token, entry.outer);
+  leave_wait(task, start ? thread->live.last - start : 0);
+}
+
+PP_APART int32_t pass_any_barrier(struct profpass_site *site, void *frame, barrier_call *callee,
+                                  void *place, int32_t number) {
+  struct pp_worker *worker = pp_worker_claim();
+  struct pp_task *task = worker ? hold_for_call(worker, pp_site_id(site), NULL, false) : NULL;
+  if (worker)
+    pp_worker_release(worker);
+  struct profpass_entry entry = pp_enter(site, frame);
+  int32_t result = callee(place, number);
+  leave_any_barrier(task, entry);
+  return result;
+}
+
+/* The barrier's frame and the strands on either side share two readings of the clock. */
+static int32_t wrap_barrier(struct profpass_site *site, void *frame, barrier_call *callee,
+                            void *place, int32_t number) {
+  struct pp_worker *worker = pp_short_claim();
+  if (PP_UNLIKELY(!worker))
+    return pass_any_barrier(site, frame, callee, place, number);
+  uint64_t now = pp_strand_time();
+  struct pp_task *task = worker->task;
+  struct pp_thread *thread = worker->thread;
+  uint32_t id = __atomic_load_n(&site->id, __ATOMIC_RELAXED);
+  struct pp_node *node = pp_cached_callee(thread->live.cursor, id);
+  if (PP_UNLIKELY(node->head.id != id || !pp_has_plain_frame(thread, node, frame) ||
+                  !pp_run.follows_openmp || !pp_is_still_plain(worker, task) ||
+                  !pp_short_strand_end(worker, task, now))) {
+    pp_worker_release(worker);
+    return pass_any_barrier(site, frame, callee, place, number);
+  }
+  task->held = 1;
+  task->idle = 0;
+  task->call.site = id;
+  struct pp_frame *top = pp_fill_plain_frame(thread, node, frame);
+  struct profpass_entry entry = {top->token, (uintptr_t)node};
+  pp_start_plain_frame(thread, top, now);
+  pp_thread_release(thread);
+
+  int32_t result = callee(place, number);
+
+  if (PP_UNLIKELY(!pp_claim_to_leave(pp_link->active, entry.token))) {
+    leave_any_barrier(task, entry);
+    return result;
+  }
+  const struct pp_tally *tally = pp_short_tally(worker, pp_owner(PP_PART_TASKS, id));
+  uint64_t end = pp_cycles();
+  if (PP_UNLIKELY(!tally || !tally->site_row || worker->task != task || task->held != 1 ||
+                  !pp_is_plain(task) || !pp_timings_add_usual(node->timings, end - now))) {
+    pp_leave_unusual(thread, end);
+    leave_wait(task, end - now);
+    return result;
+  }
+  pp_close_plain_frame(thread, end);
+  task->held = task->call.site = 0;
+  pp_count_up(&tally->site_row->wait_ns, task->idle + pp_short_strand_start_at(worker, end));
+  pp_short_release(worker);
+  return result;
 }
 
 #define WRAPPED(prefix, wrapper)                                                                   \
-  { prefix, (void (*)(void))(wrapper), CONSTRUCT }
+  { prefix, (void (*)(void))(wrapper) }
 
 /* The first row whose prefix fits a symbol is its row. */
-static const struct operation operations[] = {
-    WRAPPED("__kmpc_omp_task_with_deps", wrap_task_with_dependences),
-    WRAPPED("__kmpc_omp_task_begin_if0", wrap_undeferred_task),
-    {"__kmpc_omp_taskwait_deps", NULL, WAIT},
-    WRAPPED("__kmpc_omp_taskwait", wrap_taskwait),
-    {"__kmpc_omp_taskyield", NULL, WAIT},
-    WRAPPED("__kmpc_omp_task", wrap_task),
-    WRAPPED("__kmpc_end_taskgroup", wrap_taskgroup),
-    WRAPPED("__kmpc_dispatch_next", wrap_next_chunk),
-    {"__kmpc_fork", NULL, REGION},
-    {"__kmpc_serialized_parallel", NULL, SERIAL_REGION},
-    {"__kmpc_taskloop", NULL, TASKLOOP},
-    {"__kmpc_barrier", NULL, WAIT},
-    {"__kmpc_cancel_barrier", NULL, WAIT},
-    {"__kmpc_omp_wait_deps", NULL, WAIT},
-    {"__kmpc_ordered", NULL, ORDERED},
-    {"__kmpc_doacross_wait", NULL, ORDERED},
-    WRAPPED("__kmpc_for_static_init", wrap_static_loop),
-    {"__kmpc_dist_for_static_init", NULL, LEAGUES_LOOP},
-    {"__kmpc_dispatch_init", NULL, CONSTRUCT},
-    {"__kmpc_single", NULL, CONSTRUCT},
-    {"__kmpc_mas", NULL, CONSTRUCT}};
+static const struct wrapped {
+  const char *prefix;
+  void (*wrapper)(void);
+} wrappers[] = {WRAPPED("__kmpc_omp_task_with_deps", wrap_task_with_dependences),
+                WRAPPED("__kmpc_omp_task_begin_if0", wrap_undeferred_task),
+                WRAPPED("__kmpc_omp_taskwait", wrap_taskwait),
+                WRAPPED("__kmpc_omp_task", wrap_task),
+                WRAPPED("__kmpc_end_taskgroup", wrap_taskgroup),
+                WRAPPED("__kmpc_dispatch_next", wrap_next_chunk),
+                WRAPPED("__kmpc_barrier", wrap_barrier),
+                WRAPPED("__kmpc_cancel_barrier", wrap_barrier),
+                WRAPPED("__kmpc_for_static_init", wrap_static_loop)};
 
-bool pp_openmp_bind(struct profpass_site *site, struct pp_hook *hook) {
-  const struct operation *operation = PP_LOOK_UP_PREFIX(operations, site->symbol);
-  if (operation && site->shape == PROFPASS_SHAPE_HOOK && !operation->wrapper) {
-    *hook = (struct pp_hook){before, after, operation};
-    return true;
-  }
-  if (operation && site->shape == PROFPASS_SHAPE_WRAP) {
-    site->wrapper = (const void *)operation->wrapper;
-    /* For a loop: whether its counter has 8 bytes. */
-    site->binding = strstr(site->symbol, "_8") ? operation : NULL;
-  }
-  return false;
+void pp_openmp_wrap(struct profpass_site *site) {
+  const struct wrapped *row =
+      site->shape == PROFPASS_SHAPE_WRAP ? PP_LOOK_UP_PREFIX(wrappers, site->symbol) : NULL;
+  if (!row)
+    return;
+  site->wrapper = (const void *)row->wrapper;
+  /* For a loop: whether its counter has 8 bytes. */
+  site->binding = strstr(site->symbol, "_8") ? row : NULL;
 }

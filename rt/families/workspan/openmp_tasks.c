@@ -1,4 +1,5 @@
 /* Follows OpenMP's explicit tasks and their dependences. */
+#include "rt/families/workspan/loop.h"
 #include "rt/families/workspan/short_way.h"
 
 /* Stands for all memory. Every task that has dependences reads it. */
@@ -14,7 +15,7 @@ static struct pp_task *create_task(struct pp_worker *worker, bool by_helper, int
     parent->flags |= PP_TASK_SPAWNED;
     parent->call.site = parent->site;
     if (parent->loop) {
-      parent->call.grain = pp_loop_iterations(parent);
+      parent->call.grain = parent->loop->iterations;
       pp_loop_end(worker, parent);
     }
     if (pp_is_counted(parent))

@@ -66,16 +66,19 @@ PP_HOT bool pp_short_strand_end(struct pp_worker *worker, struct pp_task *task, 
   return true;
 }
 
-/* As pp_strand_start, in a worker that knows the present generation.
- * Returns the time since the last strand. Follow with pp_short_release. */
-PP_HOT int64_t pp_short_strand_start(struct pp_worker *worker) {
+/* As pp_strand_start, in a worker that knows the present generation. Each returns the time since
+ * the last strand. Follow with pp_short_release. */
+PP_HOT int64_t pp_short_strand_start_at(struct pp_worker *worker, uint64_t now) {
   struct pp_thread *thread = worker->thread;
-  worker->token = thread->token;
-  worker->extra_ticks = thread->live.extra_ticks += (uint64_t)pp_run.strand_cost;
-  uint64_t now = pp_strand_time();
   int64_t gap = (int64_t)(now - worker->since);
   worker->since = now;
+  worker->token = thread->token;
+  worker->extra_ticks = thread->live.extra_ticks += (uint64_t)pp_run.strand_cost;
   return gap > 0 ? gap : 0;
+}
+
+PP_HOT int64_t pp_short_strand_start(struct pp_worker *worker) {
+  return pp_short_strand_start_at(worker, pp_strand_time());
 }
 
 static PP_RARE __attribute__((unused)) void pp_short_check_cpu(struct pp_worker *worker) {

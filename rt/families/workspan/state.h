@@ -41,6 +41,7 @@ enum pp_task_flag {
   PP_TASK_SPAWNED = 512,   /* has had a child */
   PP_TASK_LEAGUE = 1024,   /* the initial task of one team of several */
   PP_TASK_STRANDED = 2048, /* ended while another thread still thought it active */
+  PP_TASK_QUIET = 16384,   /* in a barrier, having told its team nothing */
   PP_TASK_DETACHED = 8192, /* its code has ended, and its event is still to come */
   PP_TASK_QUEUEING = 4096  /* untied, and yet to end a first part that only queues the second */
 };
@@ -78,7 +79,10 @@ struct pp_task {
   struct pp_address *addresses;      /* those of its children */
   struct pp_task *awaited;           /* stands for the dependences of a taskwait */
 
-  void *record;             /* libomp's, while it is QUEUEING */
+  union {
+    void *record;     /* libomp's, while it is QUEUEING */
+    int64_t met_span; /* an implicit task's span, as it left the last barrier */
+  };
   struct pp_region *region; /* the rest is for an implicit task */
   uint32_t index, phase;
   int64_t
@@ -118,6 +122,7 @@ struct pp_worker {
   uint64_t untold_ticks;       /* the thread's, when it was last left out of a strand */
   uint64_t off_ticks;          /* the run's, when the strand began */
   uint64_t checked_at;         /* when `cpu.ns` was read */
+  bool is_over_budget;         /* as of then */
   struct pp_workspan_totals_row *totals;
   struct pp_pool pools[PP_BLOCK_SIZES];
 
@@ -139,6 +144,7 @@ struct pp_run {
   uint64_t generation; /* changes with anything that a running strand must hear of */
   uint64_t epoch;      /* 1, and one more for each reset */
   int64_t burden, reading_ticks, strand_cost;
+  int64_t quiet_work, quiet_span; /* see openmp_waits.c */
   uint64_t long_ticks; /* a strand of this length is checked against the thread's CPU time */
   bool off;            /* paused or stopped */
   bool reads_cycles, follows_openmp, as_scheduled;

@@ -1,6 +1,7 @@
 /* Ends a strand in every case that the short way leaves: long, in a function, or across a pause. */
 #include "rt/families/workspan/strand.h"
 
+#include "rt/core/probe/budget.h"
 #include "rt/core/store/sites.h"
 #include "rt/families/workspan/cpu.h"
 #include "rt/profile/meaning.h"
@@ -13,6 +14,7 @@ static uint64_t off_ticks(uint64_t now) {
 
 uint64_t pp_strand_prepare(struct pp_worker *worker, uint64_t now) {
   if (now - worker->checked_at >= pp_run.long_ticks) {
+    worker->is_over_budget = pp_is_over_budget(worker->thread, now);
     if (pp_checks_cpu())
       pp_check_cpu(worker, 0);
     else

@@ -15,17 +15,23 @@ static inline bool pp_is_running(const struct pp_worker *worker) {
   return worker->task && !worker->task->held;
 }
 
-PP_HOT void pp_add_work(struct pp_worker *worker, struct pp_task *task, int64_t ticks) {
+/* Of work that could run side by side, the path gains only `longest`. */
+PP_HOT void pp_add_divided_work(struct pp_worker *worker, struct pp_task *task, int64_t ticks,
+                                int64_t longest) {
   struct pp_path *path = &task->path;
   struct pp_tally *tally = task->tally;
   if (PP_UNLIKELY(path->shares.owners[tally->share] != task->owner))
     tally->share = pp_share_of(&path->shares, task->owner);
-  path->shares.ticks[tally->share] += ticks;
-  path->span += ticks;
-  path->burdened += ticks;
+  path->shares.ticks[tally->share] += longest;
+  path->span += longest;
+  path->burdened += longest;
   task->work += ticks;
   pp_count_up(&tally->row->work_ns, ticks);
   pp_count_up(&worker->totals->work_ns, ticks);
+}
+
+PP_HOT void pp_add_work(struct pp_worker *worker, struct pp_task *task, int64_t ticks) {
+  pp_add_divided_work(worker, task, ticks, ticks);
 }
 
 /* Ends the running strand at `now`. `top` is the innermost timed call that was open then, and

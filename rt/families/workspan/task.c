@@ -1,6 +1,8 @@
 /* Hands a finished task's path to whoever will wait for it, and joins at the wait. */
 #include "rt/families/workspan/task.h"
 
+#include "rt/families/workspan/loop.h"
+
 static void free_scope(struct pp_worker *worker, struct pp_scope *scope) {
   if (scope->kind == PP_SCOPE_GROUP)
     PP_GIVE(worker, scope);

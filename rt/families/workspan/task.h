@@ -125,13 +125,3 @@ void pp_depend(struct pp_worker *worker, struct pp_task *task, uintptr_t address
 void pp_dependences_await(struct pp_task *task);
 void pp_dependences_finish(struct pp_worker *worker, struct pp_task *task);
 void pp_addresses_forget(struct pp_worker *worker, struct pp_task *parent);
-
-/* loop.c: one thread's part of a loop whose iterations could all run at once. The task is held, or
- * has left its thread. `iterations` is how many it expects to run, if it hears of no chunks. */
-void pp_loop_begin(struct pp_worker *worker, struct pp_task *task, uint32_t owner,
-                   int64_t iterations);
-void pp_loop_chunk(struct pp_worker *worker, struct pp_task *task, int64_t iterations);
-void pp_loop_end(struct pp_worker *worker, struct pp_task *task);
-int64_t pp_loop_iterations(const struct pp_task *task);
-void pp_loop_recount(struct pp_task *task, int64_t iterations);
-void pp_loop_begins_region(struct pp_task *task);

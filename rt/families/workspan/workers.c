@@ -6,6 +6,8 @@
 
 enum {
   LONG_STRAND_NS = 200000,
+  QUIET_WORK_NS = 4000,
+  QUIET_SPAN_NS = 250,
   /* What a strand's two events cost, with OMPT's part, in tenths of two bare clock readings. */
   STRAND_COST = 26
 };
@@ -29,6 +31,8 @@ static void convert_settings(void) {
   pp_run.reads_cycles = real && !pp_clock.read;
   pp_run.burden = (int64_t)pp_ns_to_ticks((uint64_t)pp_run.burden_ns);
   pp_run.long_ticks = pp_ns_to_ticks(LONG_STRAND_NS);
+  pp_run.quiet_work = (int64_t)pp_ns_to_ticks(QUIET_WORK_NS);
+  pp_run.quiet_span = (int64_t)pp_ns_to_ticks(QUIET_SPAN_NS);
   pp_run.reading_ticks = real ? (int64_t)pp_clock.floor_ticks / 2 : 0;
   pp_run.strand_cost =
       pp_clock.kind != PP_CLOCK_INJECTED ? (int64_t)pp_clock.floor_ticks * STRAND_COST / 10 : 0;

@@ -48,7 +48,7 @@ static const struct {
      NULL},
     {"workspan",
      WORKSPAN "spawns syncs regions barriers frames atomics strands mean_strand_ns burden_ns "
-              "off_cpu_ns blocked_ns uneven_ns upper_bound:b faster limited_by:s",
+              "off_cpu_ns blocked_ns uneven_ns untold_ns upper_bound:b faster limited_by:s",
      NULL},
     {"workspan.parallel", WORKSPAN, NULL},
     {"workspan.parts[]", "name:s " PLACE "median_ns parallelism_if_faster:n", "workspan_parts"},

@@ -105,7 +105,8 @@ static void prepare(struct pp_report *report) {
     facts->parallel = (struct pp_workspan){totals->work_ns - serial, totals->span_ns - serial,
                                            totals->burdened_span_ns - serial};
   facts->unfollowed = worst_unfollowed(report, totals->work_ns);
-  facts->upper_bound = facts->unfollowed || report->processes_at_work > 1;
+  facts->upper_bound = facts->unfollowed || report->processes_at_work > 1 ||
+                       totals->untold_ns > totals->span_ns / LEAST_WAIT_SHARE;
   pp_find_span_limit(report, facts);
 
   PP_EACH_ROW (profile, workspan_parts, row)
@@ -211,6 +212,7 @@ static void json(struct pp_report *report, struct pp_json *json) {
     pp_json_integer(json, "off_cpu_ns", totals->off_cpu_ns);
     pp_json_integer(json, "blocked_ns", totals->blocked_ns);
     pp_json_integer(json, "uneven_ns", totals->uneven_ns);
+    pp_json_integer(json, "untold_ns", totals->untold_ns);
     pp_json_bool(json, "upper_bound", facts->upper_bound || facts->uneven);
     if (facts->parallel.span) {
       pp_json_open(json, "parallel", '{');

@@ -1,0 +1,40 @@
+// A team over its budget passes most short barriers without joining. Counts stay exact, and the
+// span still holds the long steps that its threads take in turn.
+// RUN: %clang -O2 -g %omp %plugin %s -o app
+// RUN: for mode in auto exact; do PROFPASS_MODE=$mode PROFPASS_OUT=$mode.json ./app > out.txt; \
+// RUN:   %expect $mode.json 'workspan.barriers == 20000 + 40' \
+// RUN:   'sites("omp for").sum("calls") == 2 * 20000' \
+// RUN:   'sites("omp barrier").sum("calls") == 2 * (20000 + 40)' \
+// RUN:   '[p.tasks for p in workspan.parts if p.part == "loop"] == [64 * 20000]' \
+// RUN:   'workspan.span_ns > 0.9 * printed("out.txt").in_turn_ns'; done
+// RUN: %expect auto.json '"untold_ns" in workspan'
+// RUN: %expect exact.json '"untold_ns" not in workspan'
+// LINT-FLAGS: -fopenmp
+#include <omp.h>
+#include <stdio.h>
+#include <time.h>
+
+enum { TURNS = 40, LOOPS = 500, ITERATIONS = 64, STEP_NS = 2000000 };
+
+static long cpu_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+int main(void) {
+#pragma omp parallel num_threads(2)
+  for (int turn = 0; turn < TURNS; turn++) {
+    for (int loop = 0; loop < LOOPS; loop++) {
+#pragma omp for
+      for (int i = 0; i < ITERATIONS; i++)
+        __asm__ volatile("");
+    }
+    if (omp_get_thread_num() == turn % 2)
+      for (long end = cpu_ns() + STEP_NS; cpu_ns() < end;)
+        ;
+#pragma omp barrier
+  }
+  printf("in_turn_ns=%d\n", TURNS * STEP_NS);
+  return 0;
+}

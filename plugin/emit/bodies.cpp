@@ -15,8 +15,9 @@ namespace {
 // that is searched bounds the time to compile.
 constexpr unsigned SHORT_BODY = 32;
 constexpr unsigned SEARCHED_BODY = 2048;
-// Weights. The first takes about as long as a sample is uncertain by, and the second as a probe.
-constexpr int UNTIMED_BODY = 32;
+// Weights. Below the first, a probe and what it keeps from being optimised would be much of the
+// time that it finds. The second takes about as long as a probe.
+constexpr int UNTIMED_BODY = 128;
 constexpr int UNSEEN_BODY = 6;
 
 bool isEmptyAssembly(const Instruction &instruction) {
@@ -30,6 +31,14 @@ bool isOpaqueCall(const Instruction &instruction) {
   return call && !isEmptyAssembly(*call) &&
          !(isa<IntrinsicInst>(call) &&
            (call->doesNotAccessMemory() || cast<IntrinsicInst>(call)->isAssumeLikeIntrinsic()));
+}
+
+// It becomes an instruction, and the library is called only to set errno.
+bool isSquareRoot(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  const Function *callee = call && !call->isNoBuiltin() ? call->getCalledFunction() : nullptr;
+  return callee && callee->isDeclaration() &&
+         (callee->getName() == "sqrt" || callee->getName() == "sqrtf");
 }
 
 bool canCrash(const Instruction &instruction) {
@@ -95,8 +104,8 @@ bool isTooShortToTime(const CallInst &enter) {
       if (isCallTo(*next, COUNT))
         continue;
       weight += weightOf(*next);
-      if (weight > UNTIMED_BODY || isOpaqueCall(*next) || isOpenEnded(*next) ||
-          next->isVolatile() || next->isAtomic())
+      bool calls = (isOpaqueCall(*next) || isOpenEnded(*next)) && !isSquareRoot(*next);
+      if (weight > UNTIMED_BODY || calls || next->isVolatile() || next->isAtomic())
         return false;
       if (next->isTerminator())
         for (const BasicBlock *successor : successors(next))

@@ -30,6 +30,9 @@ void placeCount(Builder &builder, const CallInst &like, Value *calls) {
   CallInst *count = placeholder(builder, COUNT, builder.getVoidTy(),
                                 {like.getArgOperand(SITE), like.getArgOperand(SLOT), calls});
   count->setDebugLoc(like.getDebugLoc());
+  // Most end up merged or outside the loop, so they must not keep their function from being
+  // inlined.
+  count->addFnAttr(Attribute::get(builder.getContext(), "call-inline-cost", "0"));
   Function &declaration = *count->getCalledFunction();
   declaration.setOnlyAccessesInaccessibleMemory();
   declaration.setWillReturn();

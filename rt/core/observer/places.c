@@ -26,6 +26,7 @@ struct module {
 struct place {
   struct pp_code_place keys; /* first, so that they lead to the rest */
   uint32_t number, cost;
+  struct pp_code_place unhindered;
 };
 
 struct directory {
@@ -167,9 +168,15 @@ const struct pp_code_place *pp_place_of(uint32_t number) {
   }
   if (!(place = pp_private_alloc(sizeof *place)))
     return NULL;
-  *place = (struct place){keys, number, cost};
+  *place = (struct place){keys, number, cost, keys};
+  if (keys.activity == text_id("lock"))
+    place->unhindered.activity = text_id("working");
   pp_private_index_add(&places, place, hash_place);
   return &place->keys;
+}
+
+const struct pp_code_place *pp_unhindered_at(const struct pp_code_place *keys) {
+  return &((const struct place *)keys)->unhindered;
 }
 
 int64_t pp_cost_of_marks(const struct pp_code_place *keys, int64_t running) {

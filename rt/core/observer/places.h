@@ -17,6 +17,10 @@ void pp_places_add(const struct profpass_places *table);
  * outside the marked code. Null if memory has run out. */
 const struct pp_code_place *pp_place_of(uint32_t number);
 
+/* The keys for a thread that runs at one of those places and waits for no lock: taking a free one
+ * is work. */
+const struct pp_code_place *pp_unhindered_at(const struct pp_code_place *keys);
+
 /* The part of a time at one of those places that its marks took, by the compiler's estimate. */
 int64_t pp_cost_of_marks(const struct pp_code_place *keys, int64_t running);
 

@@ -10,6 +10,7 @@
 #include "rt/base/value.h"
 #include "rt/core/observer/places.h"
 #include "rt/core/store/rows.h"
+#include "rt/core/store/sites.h"
 #include "rt/os/clock.h"
 
 struct times {
@@ -27,6 +28,8 @@ static void record(struct pp_thread *rows, const struct pp_watched *thread, uint
   if (!place)
     return;
   rows->live.extra_ticks += (uint64_t)pp_cost_of_marks(place, ticks(times.running_ns));
+  if (!times.blocked_ns && !(site && pp_site_key(site)->activity == PROFPASS_ACTIVITY_LOCK))
+    place = pp_unhindered_at(place);
   struct pp_code_row *all = PP_LIVE_ROW(rows, code, PP_PLACE_KEYS(*place));
   pp_add(&all->running_ns, ticks(times.running_ns));
   pp_add(&all->blocked_ns, ticks(times.blocked_ns));

@@ -81,9 +81,13 @@ static void add_sampled(struct pp_report *report, const struct pp_lost_time_row 
   add(report, loss);
 }
 
-/* Forked workers come and go, and each knows only its own cores. */
+/* Forked workers come and go, and each knows only its own cores. Without OpenMP's events, its waits
+ * cannot be told from its work. */
 static bool is_sampled(const struct pp_report *report, const struct pp_core_time_row *all) {
   const struct pp_run_row *run = &report->run;
+  PP_EACH_ROW (report->profile, workspan_totals, totals)
+    if (totals->openmp_unseen > 0)
+      return false;
   return all && all->cores > 0 && all->cores <= INT32_MAX && all->useful_ns >= 0 &&
          run->wall_ns > 0 && all->available_ns > 0 && all->looks >= PP_LEAST_LOOKS &&
          (run->ranks > 1 || report->processes_at_work <= 1);

@@ -1,5 +1,6 @@
-// Another OMPT tool keeps working, and the user is told that there is then no work or span. The
-// numbers of the tools interface are those of libomp's own header.
+// Another OMPT tool keeps working, and the user is told that there is then no work or span. Nor
+// is there an account of the cores. The numbers of the tools interface are those of libomp's own
+// header.
 // REPEAT: clang=22
 // RUN: %clang %omp -I%root -DTOOL -shared -fPIC %s -o tool.so
 // RUN: %clang %omp %plugin %s -o app
@@ -9,12 +10,14 @@
 // RUN: %clang %omp %plugin %s tool.o -o linked
 // RUN: PROFPASS_OUT=linked.json ./linked 2>&1 | FileCheck %s
 // RUN: for run in named linked; do \
-// RUN:   %expect $run.json '"workspan" not in report' 'site("omp task").calls == 1'; done
+// RUN:   %expect $run.json '"workspan" not in report' 'site("omp task").calls == 1' \
+// RUN:   '"efficiency" not in report and code'; done
 // NAMED: OpenMP's events go to {{.*}}tool.so
 // CHECK: the other tool runs
 // CHECK: No work or span: OpenMP sent profpass no events.
 
 #include <stdio.h>
+#include <time.h>
 
 #ifdef TOOL
 #include "rt/core/events/ompt_abi.h"
@@ -40,7 +43,8 @@ int main(void) {
 #pragma omp parallel num_threads(2)
 #pragma omp single
 #pragma omp task
-  fflush(stdout);
+  for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
+    ;
   return 0;
 }
 #endif

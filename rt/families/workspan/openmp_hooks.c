@@ -41,7 +41,8 @@ static void before(const struct pp_hooked_call *hooked) {
     pp_tally_unfollowed(worker, site, NULL, PP_ABSENT);
   else if (role != WAIT && role != TASKLOOP)
     worker->next_site = site;
-  if (role >= LEAGUES_LOOP || role == SERIAL_REGION || !pp_task_of(worker))
+  if (role >= LEAGUES_LOOP || role == SERIAL_REGION || !pp_run.follows_openmp ||
+      !pp_task_of(worker))
     return;
   struct pp_task *task = worker->task;
   pp_enter_wait(worker, site);
@@ -86,7 +87,7 @@ static void after(const struct pp_hooked_call *hooked) {
   pp_resume(worker);
   /* The idle time also holds the probes on either side of the call. */
   int64_t took = (int64_t)(hooked->end - hooked->start);
-  if (role == WAIT && pp_run.follows_openmp)
+  if (role == WAIT)
     pp_tally_wait(worker, hooked->id, took && took < task->idle ? took : task->idle);
 }
 

@@ -33,14 +33,6 @@ bool isOpaqueCall(const Instruction &instruction) {
            (call->doesNotAccessMemory() || cast<IntrinsicInst>(call)->isAssumeLikeIntrinsic()));
 }
 
-// It becomes an instruction, and the library is called only to set errno.
-bool isSquareRoot(const Instruction &instruction) {
-  const auto *call = dyn_cast<CallInst>(&instruction);
-  const Function *callee = call && !call->isNoBuiltin() ? call->getCalledFunction() : nullptr;
-  return callee && callee->isDeclaration() &&
-         (callee->getName() == "sqrt" || callee->getName() == "sqrtf");
-}
-
 bool canCrash(const Instruction &instruction) {
   const Value *address = getLoadStorePointerOperand(&instruction);
   if (!address)
@@ -104,7 +96,7 @@ bool isTooShortToTime(const CallInst &enter) {
       if (isCallTo(*next, COUNT))
         continue;
       weight += weightOf(*next);
-      bool calls = (isOpaqueCall(*next) || isOpenEnded(*next)) && !isSquareRoot(*next);
+      bool calls = (isOpaqueCall(*next) && !isSquareRoot(*next)) || isOpenEnded(*next);
       if (weight > UNTIMED_BODY || calls || next->isVolatile() || next->isAtomic())
         return false;
       if (next->isTerminator())

@@ -274,7 +274,7 @@ private:
     if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&call))
       return functionBehind(*intrinsic).str();
     const auto *callee = dyn_cast<Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
-    if (!callee || isTrivial(callee->getName()) ||
+    if (!callee || isTrivial(callee->getName()) || isSquareRoot(call) ||
         (callee->isDeclaration() ? frames.isOwn(*callee) : frames.isUsers(callee->getSubprogram())))
       return "";
     if (startsWith(callee->getName(), "_FortranAio"))

@@ -31,6 +31,13 @@ bool suitsScan(const Instruction &instruction, const Loop &loop) {
 
 } // namespace
 
+bool isSquareRoot(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  const Function *callee = call && !call->isNoBuiltin() ? call->getCalledFunction() : nullptr;
+  return callee && callee->isDeclaration() &&
+         (callee->getName() == "sqrt" || callee->getName() == "sqrtf");
+}
+
 // The runtime's calls belong to the site that they stand around.
 bool isOpenEnded(const Instruction &instruction) {
   if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction))
@@ -38,7 +45,7 @@ bool isOpenEnded(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
   if (const auto *assembly = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr)
     return !assembly->getAsmString().empty() && assembly->getAsmString() != READ_THREAD_POINTER;
-  return call && !call->hasFnAttr(END_OF_CHAIN);
+  return call && !call->hasFnAttr(END_OF_CHAIN) && !isSquareRoot(*call);
 }
 
 int weightOf(const Instruction &instruction) {
@@ -58,7 +65,8 @@ int ownWeightOf(const Instruction &instruction) {
     return 2;
   if (instruction.isAtomic())
     return ATOMIC_WEIGHT;
-  if (instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv)
+  if (instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv ||
+      isSquareRoot(instruction))
     return DIVISION_WEIGHT;
   return !isa<PHINode, CastInst, GetElementPtrInst, AllocaInst, ExtractValueInst, InsertValueInst>(
       instruction);

@@ -9,6 +9,9 @@
 
 namespace pp {
 
+// Such a call becomes an instruction, and goes to the library only to set errno.
+bool isSquareRoot(const Instruction &instruction);
+
 // A call, which may take any time.
 bool isOpenEnded(const Instruction &instruction);
 

@@ -70,7 +70,8 @@ static void add_sampled(struct pp_report *report, const struct pp_lost_time_row 
                          number};
   bool is_constructs = loss.cause == PP_LOST_uneven_loop || loss.cause == PP_LOST_scheduling ||
                        loss.cause == PP_LOST_binding;
-  bool is_nowhere = !pp_has(row->file) || loss.cause == PP_LOST_idle;
+  bool is_nowhere =
+      !pp_has(row->file) || loss.cause == PP_LOST_idle || loss.cause == PP_LOST_profiler;
   /* A library's directive, such as Kokkos's, runs all of the user's loops. */
   const char *file = pp_string(report, pp_site_place(report, row->site).file);
   bool is_users = pp_has(row->site) && (is_nowhere || !pp_is_system_frame("", file, ""));
@@ -300,7 +301,7 @@ void pp_efficiency_close(struct pp_report *report) {
 
 int64_t pp_demand_ns(const struct pp_report *report) {
   static const uint8_t aside[] = {PP_LOST_idle, PP_LOST_no_cpu, PP_LOST_mpi_startup,
-                                  PP_LOST_unsampled};
+                                  PP_LOST_profiler, PP_LOST_unsampled};
   int64_t ns = report->efficiency.available_ns;
   for (unsigned i = 0; i < sizeof aside; i++)
     pp_add(&ns, -pp_lost_to(report, aside[i]));

@@ -2,19 +2,22 @@
 // span still holds the long steps that its threads take in turn.
 // RUN: %clang -O2 -g %omp %plugin %s -o app
 // RUN: for mode in auto exact; do PROFPASS_MODE=$mode PROFPASS_OUT=$mode.json ./app > out.txt; \
-// RUN:   %expect $mode.json 'workspan.barriers == 20000 + 40' \
-// RUN:   'sites("omp for").sum("calls") == 2 * 20000' \
-// RUN:   'sites("omp barrier").sum("calls") == 2 * (20000 + 40)' \
-// RUN:   '[p.tasks for p in workspan.parts if p.part == "loop"] == [64 * 20000]' \
+// RUN:   %expect $mode.json 'workspan.barriers == 200000 + 40' \
+// RUN:   'sites("omp for").sum("calls") == 2 * 200000' \
+// RUN:   'sites("omp barrier").sum("calls") == 2 * (200000 + 40)' \
+// RUN:   '[p.tasks for p in workspan.parts if p.part == "loop"] == [64 * 200000]' \
 // RUN:   'workspan.span_ns > 0.9 * printed("out.txt").in_turn_ns'; done
 // RUN: %expect auto.json '"untold_ns" in workspan'
+//
+// The time in the probes is a loss of its own.
+// RUN: %expect auto.json 'lost_time(cause="profiler")'
 // RUN: %expect exact.json '"untold_ns" not in workspan'
 // LINT-FLAGS: -fopenmp
 #include <omp.h>
 #include <stdio.h>
 #include <time.h>
 
-enum { TURNS = 40, LOOPS = 500, ITERATIONS = 64, STEP_NS = 2000000 };
+enum { TURNS = 40, LOOPS = 5000, ITERATIONS = 64, STEP_NS = 2000000 };
 
 static long cpu_ns(void) {
   struct timespec now;

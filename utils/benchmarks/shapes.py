@@ -31,6 +31,7 @@ def added_s_for_each(bench: Bench, locks: int) -> float:
 def build(bench: Bench) -> Iterator[Row]:
     bench.shell("echo 'function *' > every.rules")
     build_pair(bench, "small_tasks", "%clang22 %omp22")
+    build_pair(bench, "short_loops", "%clang22 %omp22")
     build_pair(bench, "hot_critical", "%clang22 %omp22")
     build_pair(bench, "interpreter", "%clang22", "PROFPASS_RULES=every.rules")
     few, many = (added_s_for_each(bench, locks) for locks in (LOCKS // 4, LOCKS))
@@ -41,6 +42,7 @@ def build(bench: Bench) -> Iterator[Row]:
 def run(bench: Bench) -> Iterator[Row]:
     for name, work, target in (
         ("small_tasks", "OpenMP tasks of 1 us", 5),
+        ("short_loops", "an OpenMP loop and barrier every 2 us", None),
         ("hot_critical", "a contended `omp critical`", None),
         ("interpreter", "24 functions that call each other, with `function *`", 100),
     ):

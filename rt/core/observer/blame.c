@@ -239,7 +239,7 @@ static void charge_idle_cores(struct pp_watch *watch, const struct census *censu
     charge(watch, &fault, idle * ticks * own, may_grow || idle > 0.5 ? ticks * own : 0);
     charge(watch, &lack, idle * ticks * (1 - own), may_grow ? ticks * (1 - own) : 0);
     if (watch->is_rank && fault.cause != PP_LOST_mpi && fault.cause != PP_LOST_mpi_startup &&
-        culprits != PP_ROLE_IN_OPENMP)
+        fault.cause != PP_LOST_profiler && culprits != PP_ROLE_IN_OPENMP)
       pp_add_to_step(watch, thread->role.place, (int64_t)(ticks * own));
   }
 }

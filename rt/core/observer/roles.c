@@ -142,7 +142,10 @@ static void assign_own_role(struct pp_watch *watch, struct pp_watched *thread) {
   if (in_openmp && activity != PROFPASS_ACTIVITY_LOCK && (part == PP_IN_TEAM || part == PP_IN_SOLO))
     activity = PROFPASS_ACTIVITY_WORKING;
   role->site = thread->site;
-  if (part == PP_IN_SPAWN || part == PP_IN_SCHEDULER || (in_openmp && part == PP_IN_JOIN)) {
+  if (thread->in_runtime && thread->is_fair) {
+    role->site = 0;
+    lose(role, PP_LOST_profiler);
+  } else if (part == PP_IN_SPAWN || part == PP_IN_SCHEDULER || (in_openmp && part == PP_IN_JOIN)) {
     role->site = thread->doing.construct ? thread->doing.construct : thread->site;
     role->kind = PP_ROLE_IN_OPENMP;
     if (part == PP_IN_SPAWN)

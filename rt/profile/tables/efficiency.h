@@ -24,6 +24,7 @@
   X(no_cpu, "no-cpu", "no CPU to be had")                                                          \
   X(idle, "idle", "sleep, or no input")                                                            \
   X(unseen, "unseen", "code without the flag")                                                     \
+  X(profiler, "profiler", "profpass itself")                                                       \
   X(unexplained, "unexplained", "unexplained")                                                     \
   X(small_regions, "small-regions", "small regions")                                               \
   X(small_tasks, "small-tasks", "small tasks")                                                     \

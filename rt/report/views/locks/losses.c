@@ -60,7 +60,44 @@ static struct pp_lost *loss_at(const struct pp_report *report, size_t number) {
   return (struct pp_lost *)report->efficiency.losses.data + number;
 }
 
+/* The time in a lock site's calls that had a frame, and so could be seen there. */
+static int64_t timed_at(const struct pp_profile *profile, int64_t site) {
+  const struct pp_sites_row *row = PP_AT(profile, sites, site);
+  if (row->estimated <= 0 || !pp_has(row->wait_ns))
+    return row->total_ns;
+  int64_t ns = row->wait_ns;
+  PP_EACH_ROW (profile, open_calls, open)
+    pp_add(&ns, open->site == site ? open->open_ns : 0);
+  return ns;
+}
+
+/* A look that displaces a lock's holder then finds the others waiting for it. So where looks found
+ * more waiting than was timed, the loss is scaled to what was. */
+static void fit_to_waits(struct pp_report *report) {
+  enum { CHANCE_PARTS = 8 };
+  struct pp_vector memory = {0};
+  int64_t *seen = pp_vector_grow(&memory, PP_COUNT(report->profile, sites) * sizeof *seen);
+  report->out.failed |= !seen;
+  PP_EACH_ROW (report->profile, code_sites, row)
+    if (seen && PP_AT(report->profile, sites, row->site))
+      pp_add(&seen[row->site], row->total_ns);
+  PP_EACH_LOSS (report, loss) {
+    if (!seen || loss->cause != PP_LOST_lock || !PP_AT(report->profile, sites, loss->site) ||
+        pp_site_kind(report->profile, loss->site) != PROFPASS_KIND_LOCK)
+      continue;
+    int64_t seen_ns = seen[loss->site];
+    int64_t timed_ns = timed_at(report->profile, loss->site);
+    if (timed_ns < 0 || timed_ns >= seen_ns - seen_ns / CHANCE_PARTS)
+      continue;
+    int64_t ns = pp_share(loss->ns, timed_ns, seen_ns);
+    pp_add(&report->efficiency.useful_ns, loss->ns - ns);
+    loss->ns = ns;
+  }
+  pp_vector_free(&memory);
+}
+
 void pp_place_lock_losses(struct pp_report *report) {
+  fit_to_waits(report);
   for (size_t i = 0; i < report->efficiency.losses.size / sizeof(struct pp_lost); i++) {
     struct pp_lost *loss = loss_at(report, i);
     const struct pp_lost_time_row *row = PP_AT(report->profile, lost_time, loss->row);

@@ -14,13 +14,18 @@ static struct pp_word spell_ratio(int64_t hundredths) {
 
 /* Where more workers could raise it, parallelism is no upper bound. */
 static const char *qualifier(const struct pp_workspan_facts *facts) {
-  return (facts->upper_bound || facts->uneven) && !facts->limit ? "at most " : "";
+  return (facts->upper_bound || facts->uneven) && !facts->limit ? "at most "
+         : facts->lacks_turns                                   ? "~"
+                                                                : "";
 }
+
+#define span_of(report, of, facts)                                                                 \
+  pp_time_about((of)->span, pp_estimated(report, (facts)->lacks_turns))
 
 static void show_figures(struct pp_report *report, const char *title, const struct pp_workspan *of,
                          const struct pp_workspan_facts *facts) {
   pp_print_line(report, "%swork %s | span %s | parallelism %s%s, burdened %s", title,
-                pp_time(of->work), pp_time(of->span), qualifier(facts),
+                pp_time(of->work), span_of(report, of, facts), qualifier(facts),
                 ratio(pp_hundredths(of->work, of->span)),
                 ratio(pp_hundredths(of->work, of->burdened_span)));
 }
@@ -51,7 +56,8 @@ static void show_headline(struct pp_report *report, const struct pp_workspan_fac
     return;
   const struct pp_workspan *whole = &facts->whole;
   struct pp_text lead = {0};
-  pp_print(&lead, "work %s | span %s | parallelism %s", pp_time(whole->work), pp_time(whole->span),
+  pp_print(&lead, "work %s | span %s | parallelism %s%s", pp_time(whole->work),
+           span_of(report, whole, facts), facts->lacks_turns ? "~" : "",
            ratio(pp_hundredths(whole->work, whole->span)));
   show_speedups(report, facts, pp_text_string(&lead));
   report->out.failed |= lead.failed;

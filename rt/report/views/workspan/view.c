@@ -105,8 +105,8 @@ static void prepare(struct pp_report *report) {
     facts->parallel = (struct pp_workspan){totals->work_ns - serial, totals->span_ns - serial,
                                            totals->burdened_span_ns - serial};
   facts->unfollowed = worst_unfollowed(report, totals->work_ns);
-  facts->upper_bound = facts->unfollowed || report->processes_at_work > 1 ||
-                       totals->untold_ns > totals->span_ns / LEAST_WAIT_SHARE;
+  facts->lacks_turns = totals->untold_ns > totals->span_ns / LEAST_WAIT_SHARE;
+  facts->upper_bound = facts->unfollowed || report->processes_at_work > 1 || facts->lacks_turns;
   pp_find_span_limit(report, facts);
 
   PP_EACH_ROW (profile, workspan_parts, row)

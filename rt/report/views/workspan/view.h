@@ -19,6 +19,7 @@ struct pp_workspan_facts {
   bool timed;       /* there are work and span, and not just counts */
   bool upper_bound; /* the true span may be longer */
   bool uneven;      /* so it may if static loops were: one iteration may hold all the excess */
+  bool lacks_turns; /* or if threads took turns at work that they did not tell of */
   enum pp_span_limit limit;
   int64_t workers;      /* the threads or team whose own code is a large part of the work */
   int64_t workers_span; /* that code's part of the span, which more of them might share */

@@ -52,7 +52,8 @@ Features, for REQUIRES: clang14 clang15 clang19 clang22 flang omp14 omp19 omp22 
 openmpi slurm opencl valgrind ccache gcc gfortran lld x86_64 gpu. A substitution
 requires its own feature, so
 most tests need no REQUIRES line. Skips are listed with what they lack. Under utils/check a skip
-fails, unless all that it lacks is `root`, `namespaces`, `ptrace`, `gpu` or gpu-SOMETHING.
+fails, unless all that it lacks is `root`, `namespaces`, `ptrace`, `no-seccomp`, `gpu` or
+gpu-SOMETHING.
 
 With --param=bin=FOLDER, as utils/matrix gives it, %clang, %clangxx, %flang and %llvm_bin are that
 folder's, and the clang axis has only that value.
@@ -82,6 +83,9 @@ tools = toolchain.Toolchain(
 )
 config.test_format = script_format.ScriptFormat(tools)
 config.available_features.update(tools.features())
+with open("/proc/self/status") as status:
+    if "Seccomp:\t2" not in status.read():
+        config.available_features.add("no-seccomp")
 config.environment = tools.environment()
 
 if os.geteuid() == 0:

@@ -229,6 +229,25 @@ bool pp_follow_rights_of(int64_t tid) {
          lines_agree(theirs, own, "\nSeccomp_filters:");
 }
 
+/* A service manager's filter may kill for the calls that change how a thread is scheduled. */
+static bool may_be_rescheduled(void) {
+  return syscall(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0) == 0;
+}
+
+bool pp_move_to_next_cpu(unsigned *cpu) {
+  cpu_set_t allowed = {0};
+  cpu_set_t next = {0};
+  pp_add_cores_of(0, &allowed);
+  if (CPU_COUNT(&allowed) < 2 || !may_be_rescheduled())
+    return false;
+  do
+    *cpu = (*cpu + 1) % CPU_SETSIZE;
+  while (!CPU_ISSET(*cpu, &allowed));
+  CPU_SET(*cpu, &next);
+  return syscall(SYS_sched_setaffinity, 0, sizeof next, &next) == 0 &&
+         syscall(SYS_sched_setaffinity, 0, sizeof allowed, &allowed) == 0;
+}
+
 void pp_ask_for_punctuality(void) {
   struct {
     uint32_t size, policy;
@@ -241,7 +260,6 @@ void pp_ask_for_punctuality(void) {
             .nice = 20 - (int)syscall(SYS_getpriority, PRIO_PROCESS, 0),
             .slice_ns = 100000};
   syscall(SYS_prctl, PR_SET_TIMERSLACK, 1, 0, 0, 0);
-  /* A service manager's filter may kill for this call. */
-  if (syscall(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0) == 0)
+  if (may_be_rescheduled())
     syscall(SYS_sched_setattr, 0, &wish, 0);
 }

@@ -64,6 +64,10 @@ int pp_exit_code_of_first_thread(void);
 /* Takes that thread's user and group. Returns false if it still has fewer rights. */
 bool pp_follow_rights_of(int64_t tid);
 
+/* Moves the caller to the CPU after `cpu` among those that it may use, and leaves it free to use
+ * them all. False if it cannot. */
+bool pp_move_to_next_cpu(unsigned *cpu);
+
 /* Asks for punctual wake-ups and a short slice, so that where the cores are busy it need not wait
  * for a thread to block: it would then see too many blocked. */
 void pp_ask_for_punctuality(void);

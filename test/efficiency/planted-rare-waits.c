@@ -4,7 +4,7 @@
 // RUN: %clang -O2 -g -pthread %plugin %s -o app
 // RUN: taskset -c $(%python -c 'import os; print(*sorted(os.sched_getaffinity(0))[:2], sep=",")') ./app
 // RUN: %expect . 'site("pthread_spin_lock").calls == 2 * 300000' \
-// RUN:   'efficiency.lost(cause="lock").sum("lost_ns") < 2.5 * site("pthread_spin_lock").wait_ns + 5e6'
+// RUN:   'efficiency.lost(cause="lock").sum("ns") < 2.5 * site("pthread_spin_lock").wait_ns + 5e6'
 #include <pthread.h>
 
 enum { LOCKS = 16, TURNS = 300000, STEPS = 2000 };

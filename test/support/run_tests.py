@@ -33,7 +33,8 @@ def in_build(name, build):
 def may_skip(reason):
     """Whether all that a test lacks is what no package can supply."""
     features = reason.partition("unavailable features: ")[2].strip().split(", ")
-    return all(re.fullmatch(r"gpu(-[\w-]+)?|root|namespaces|ptrace", each) for each in features)
+    excused = r"gpu(-[\w-]+)?|root|namespaces|ptrace|no-seccomp"
+    return all(re.fullmatch(excused, each) for each in features)
 
 
 def summarise(results, strict):

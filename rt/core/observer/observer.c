@@ -5,6 +5,7 @@
 #include "rt/core/files/reserved.h"
 #include "rt/core/observer/pace.h"
 #include "rt/core/observer/places.h"
+#include "rt/core/observer/spins.h"
 #include "rt/core/observer/watch.h"
 #include "rt/core/probe/budget.h"
 #include "rt/core/probe/threads.h"
@@ -34,7 +35,8 @@ static struct observer {
   int64_t cpu_ns, earlier_cpu_ns; /* its own, and that of its earlier threads */
   int64_t last_cost_ns, chore_ns;
   int64_t stopped_ns, continued_at_ns; /* in all, and when the latest stop ended */
-  bool wanted;                         /* false in the child of a fork that had no probe */
+  bool has_moved;
+  bool wanted; /* false in the child of a fork that had no probe */
 } * observer;
 
 static bool forbidden;
@@ -89,6 +91,7 @@ static bool take_look(void) {
                          .own_ns = observer->last_cost_ns,
                          .displaced_at = displaced_at(now_ns),
                          .after_gap = after_gap,
+                         .has_moved = observer->has_moved,
                          .team = 1,
                          .stalled = 1};
   /* In this order, as a thread that hears of a look goes into the runtime. */
@@ -113,6 +116,7 @@ static bool take_look(void) {
       return false;
     }
   }
+  observer->has_moved = pp_take_turn(&observer->watch);
   int64_t cost_ns =
       observer->earlier_cpu_ns + pp_cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID) - observer->cpu_ns;
   observer->cpu_ns += observer->last_cost_ns = cost_ns;

@@ -169,7 +169,7 @@ const struct pp_code_place *pp_place_of(uint32_t number) {
   if (!(place = pp_private_alloc(sizeof *place)))
     return NULL;
   *place = (struct place){keys, number, cost, keys};
-  if (keys.activity == text_id("lock"))
+  if (pp_has_activity(&keys, PROFPASS_ACTIVITY_LOCK))
     place->unhindered.activity = text_id("working");
   pp_private_index_add(&places, place, hash_place);
   return &place->keys;
@@ -177,6 +177,12 @@ const struct pp_code_place *pp_place_of(uint32_t number) {
 
 const struct pp_code_place *pp_unhindered_at(const struct pp_code_place *keys) {
   return &((const struct place *)keys)->unhindered;
+}
+
+bool pp_has_activity(const struct pp_code_place *place, enum profpass_activity activity) {
+  static const char *const names[] = {PROFPASS_ACTIVITIES(PP_NAME_OF)};
+  return place->activity &&
+         strcmp(pp_site_key((uint32_t)place->activity)->name, names[activity]) == 0;
 }
 
 int64_t pp_cost_of_marks(const struct pp_code_place *keys, int64_t running) {

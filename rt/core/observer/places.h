@@ -17,6 +17,8 @@ void pp_places_add(const struct profpass_places *table);
  * outside the marked code. Null if memory has run out. */
 const struct pp_code_place *pp_place_of(uint32_t number);
 
+bool pp_has_activity(const struct pp_code_place *place, enum profpass_activity activity);
+
 /* The keys for a thread that runs at one of those places and waits for no lock: taking a free one
  * is work. */
 const struct pp_code_place *pp_unhindered_at(const struct pp_code_place *keys);

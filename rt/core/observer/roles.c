@@ -17,12 +17,6 @@ static void lose(struct pp_role *role, enum pp_cause cause) {
   role->cause = cause;
 }
 
-static bool has_activity(const struct pp_code_place *place, enum profpass_activity activity) {
-  static const char *const names[] = {PROFPASS_ACTIVITIES(PP_NAME_OF)};
-  return place->activity &&
-         strcmp(pp_site_key((uint32_t)place->activity)->name, names[activity]) == 0;
-}
-
 static const char *callee_at(const struct pp_code_place *place) {
   return place->callee ? pp_site_key((uint32_t)place->callee)->name : "";
 }
@@ -47,7 +41,7 @@ static void blocked_outside_waits(struct pp_watch *watch, struct pp_watched *thr
   if (what == PP_ON_THREAD && takes_lock(callee_at(role->place)))
     what = PP_ON_LOCK;
   if ((what == PP_ON_UNKNOWN || what == PP_ON_NOTHING) &&
-      has_activity(role->place, PROFPASS_ACTIVITY_IO))
+      pp_has_activity(role->place, PROFPASS_ACTIVITY_IO))
     what = PP_ON_DISK;
   if (what == PP_ON_NOTHING && pp_is_fought_over(watch, role->place->callee))
     what = PP_ON_LOCK;
@@ -89,7 +83,7 @@ static void outside_waits(struct pp_watch *watch, struct pp_watched *thread) {
   watch->has_library_pool |= pp_starts_with(callee, "tbb::");
   if (is_in_mpi(&thread->doing, callee))
     lose(role, thread->doing.has_joined ? PP_LOST_message : PP_LOST_mpi_startup);
-  else if (has_activity(role->place, PROFPASS_ACTIVITY_SPIN))
+  else if (pp_has_activity(role->place, PROFPASS_ACTIVITY_SPIN))
     lose(role, PP_LOST_spin);
   else if (is_pools(callee) || (is_outside && watch->has_library_pool))
     role->kind = pp_is_ready(thread) ? PP_ROLE_IN_POOL : PP_ROLE_FOR_THREAD;
@@ -155,7 +149,7 @@ static void assign_own_role(struct pp_watch *watch, struct pp_watched *thread) {
              activity == PROFPASS_ACTIVITY_MESSAGE) {
     in_message(thread, site->api);
   } else if (activity == PROFPASS_ACTIVITY_LOCK &&
-             !has_activity(role->place, PROFPASS_ACTIVITY_SPIN)) {
+             !pp_has_activity(role->place, PROFPASS_ACTIVITY_SPIN)) {
     lose(role, PP_LOST_lock);
   } else if (activity == PROFPASS_ACTIVITY_DEVICE) {
     lose(role, PP_LOST_device);
@@ -253,7 +247,7 @@ static void hold_against_others(struct pp_watch *watch, struct pp_watched *threa
         (other = find_other(watch, thread, works)))
       role->other = other->role.place;
   } else if (role->kind == PP_ROLE_FOR_CLOCK && role->place->callee &&
-             !has_activity(role->place, PROFPASS_ACTIVITY_SLEEP)) {
+             !pp_has_activity(role->place, PROFPASS_ACTIVITY_SLEEP)) {
     /* A library may sleep between its tries at a lock. */
     if (find_other(watch, thread, works_in_its_library))
       pp_note_fight(watch, role->place->callee);
@@ -264,7 +258,7 @@ static void hold_against_others(struct pp_watch *watch, struct pp_watched *threa
       *role = other->role;
   } else if (role->kind != PP_ROLE_WORKS) {
     return;
-  } else if (has_activity(role->place, PROFPASS_ACTIVITY_ATOMIC)) {
+  } else if (pp_has_activity(role->place, PROFPASS_ACTIVITY_ATOMIC)) {
     if (thread->said.shared_word && (other = find_other(watch, thread, shares_its_line)))
       lose(role, other->said.shared_word == thread->said.shared_word ? PP_LOST_atomic
                                                                      : PP_LOST_false_sharing);

@@ -8,6 +8,7 @@
 #include "rt/core/observer/cost.h"
 #include "rt/core/observer/places.h"
 #include "rt/core/observer/roles.h"
+#include "rt/core/observer/spins.h"
 #include "rt/core/observer/times.h"
 #include "rt/core/observer/waking.h"
 #include "rt/core/probe/threads.h"
@@ -123,7 +124,7 @@ static bool update_state(struct pp_watched *thread, int64_t used_ns, const struc
     return false;
   /* One that had all the time that the observer left it is still in the observer's way. */
   int64_t open_ns = look->elapsed_ns - (thread->state == PP_THREAD_DISPLACED ? look->own_ns : 0);
-  if (!thread->cpu_ns || look->late || thread->was_kept_waiting || !used_ns ||
+  if (!thread->cpu_ns || look->late || look->has_moved || thread->was_kept_waiting || !used_ns ||
       used_ns * 100 < open_ns * BUSY_PERCENT) {
     thread->state = pp_state_of(thread->tid, thread->cpu_ns + used_ns, &thread->files);
     return true;
@@ -201,6 +202,7 @@ void pp_look_at_threads(struct pp_watch *watch, struct pp_look *look) {
   }
   pp_find_fair(watch, look);
   pp_undo_waking(watch, look);
+  pp_undo_spins(watch, look);
   if (!pp_recording())
     return;
   PP_EACH_WATCHED (watch, thread)

@@ -99,6 +99,8 @@ struct pp_watched {
     } latest;
   } in_team;
 
+  struct pp_sample unspun; /* spins.c: the latest fair one outside a spin */
+
   /* cost.c */
   struct pp_running_estimate cost;
   int64_t reckoned_ticks;
@@ -134,6 +136,15 @@ struct pp_watch {
   bool is_rank;
   int64_t all_ns, higher_ns, least_higher, allowed_at_look;
 
+  /* spins.c */
+  struct pp_spins {
+    double displaced, beside; /* recent looks that found such a thread spinning */
+    int64_t looks_left;       /* to take turns for */
+    uint64_t random;
+    unsigned cpu;
+    bool takes_turns;
+  } spins;
+
   /* steps.c */
   struct pp_vector in_step;
   uint64_t step;
@@ -150,6 +161,7 @@ struct pp_look {
                             thread */
   bool after_gap;        /* too long for one instant to stand for */
   bool late;             /* the observer had to wait for a CPU */
+  bool has_moved;        /* to another CPU, of its own accord */
 
   /* What it found. */
   bool wants_another; /* soon, as some thread is due a fair sample */

@@ -21,11 +21,21 @@ void pp_profile_normalise(struct pp_profile *profile) {
   PP_CALL_VIEWS(normalise, profile);
 }
 
-static bool matters_more(const void *first, const void *second, const void *context) {
-  (void)context;
+#define OVERHEAD_ID "profiler-overhead"
+
+/* The profiler's own cost goes away with the flag, so it has to be far larger to come first. */
+static int64_t weight_of(const struct pp_report *report, const struct pp_finding *finding) {
+  enum { OWN_PARTS = 3 };
+  bool is_own = strcmp(pp_finding_string(report, finding->id), OVERHEAD_ID) == 0;
+  return is_own ? finding->at_stake_ns / OWN_PARTS : finding->at_stake_ns;
+}
+
+static bool matters_more(const void *first, const void *second, const void *report) {
   const struct pp_finding *a = first;
   const struct pp_finding *b = second;
-  return a->at_stake_ns != b->at_stake_ns ? a->at_stake_ns > b->at_stake_ns : a->id < b->id;
+  int64_t a_ns = weight_of(report, a);
+  int64_t b_ns = weight_of(report, b);
+  return a_ns != b_ns ? a_ns > b_ns : a->id < b->id;
 }
 
 /* A run too short to be worth tuning is left alone, and so is one with no times to distort. */
@@ -49,7 +59,7 @@ static void find_overhead(struct pp_report *report) {
   int64_t site = busiest - PP_AT(report->profile, sites, 0);
   bool exact = strcmp(pp_string(report, run->mode), "exact") == 0;
   pp_add_finding(
-      report, "profiler-overhead", pp_site_place(report, site),
+      report, OVERHEAD_ID, pp_site_place(report, site),
       pp_share(run->wall_ns, run->overhead_ns, ran_ns),
       exact ? "Run with PROFPASS_MODE=auto, which times such calls by sample."
       : busiest->calls > calls / 3
@@ -117,7 +127,7 @@ bool pp_report_open(struct pp_report *report, const struct pp_profile *profile,
   find_overhead(report);
   keep_deadlocks_alone(report);
   pp_sort(report->findings, report->finding_count, sizeof *report->findings / sizeof(int64_t),
-          matters_more, NULL);
+          matters_more, report);
   return !report->out.failed;
 }
 

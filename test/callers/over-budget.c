@@ -4,8 +4,8 @@
 //
 // RUN: %clang -O2 -g -fno-optimize-sibling-calls -pthread %plugin %s -o app
 // RUN: ./app > truth
-// RUN: %expect . 'site("send").calls == site("recv").calls == 40000 + 10000' \
-// RUN:   'site("send").bytes_sent == site("recv").bytes_received == 50000 * 100000' \
+// RUN: %expect . 'site("send").calls == site("recv").calls == 120000 + 30000' \
+// RUN:   'site("send").bytes_sent == site("recv").bytes_received == 150000 * 100000' \
 // RUN:   '0.4 < sites(api="sockets").sum("total_ns") / printed("truth").all <= 1' \
 // RUN:   'workspan.work_ns < printed("truth").all / 2'
 // RUN: share() { %expect . "near(sum(s.callers(function='$1').sum('total_ns') \
@@ -19,7 +19,7 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
-enum { REQUESTS = 40000, LOCKS = 40, BYTES = 100000 };
+enum { REQUESTS = 120000, LOCKS = 40, BYTES = 100000 };
 static int ends[2];
 
 __attribute__((noinline)) static void give(const char *data) {

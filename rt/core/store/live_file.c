@@ -11,6 +11,7 @@
 #include "rt/core/files/live_directory.h"
 #include "rt/core/files/reserved.h"
 #include "rt/core/files/workers.h"
+#include "rt/os/clock.h"
 #include "rt/os/files.h"
 #include "rt/os/settings.h"
 #include "rt/os/standard_error.h"
@@ -107,7 +108,20 @@ static int open_directory(const char **why) {
                                  : pp_open_live_directory(pp_process->file.directory, true, why);
 }
 
+static const char *untold; /* why the file could not grow */
+
+/* The observer has no standard error, so it leaves that to the next thread that needs memory. */
+static void tell_of_failure(void) {
+  if (!untold || __builtin_thread_pointer() == pp_bare_thread_pointer)
+    return;
+  if (pp_first_in_run(PP_ONCE_NO_LIVE_FILE))
+    PP_WARN("cannot keep the tables in ", pp_process->file.directory, ": ", untold,
+            ". They stay in memory, and are lost if the program is killed.");
+  untold = NULL;
+}
+
 void *pp_live_file_extend(size_t size, uint64_t *offset) {
+  tell_of_failure();
   if (pp_process->file.closed || !pp_has_live_directory())
     return NULL;
   const char *why = NULL;
@@ -122,9 +136,8 @@ void *pp_live_file_extend(size_t size, uint64_t *offset) {
     pp_process->file.size += size;
     return memory;
   }
-  if (pp_first_in_run(PP_ONCE_NO_LIVE_FILE))
-    PP_WARN("cannot keep the tables in ", pp_process->file.directory, ": ", why ? why : "error",
-            ". They stay in memory, and are lost if the program is killed.");
+  untold = why ? why : "error";
+  tell_of_failure();
   if (!pp_process->file.size)
     pp_live_file_remove();
   pp_process->file.closed = true;

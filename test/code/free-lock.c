@@ -6,9 +6,10 @@
 // CHECK: pthread_mutex_lock in add_up
 // RUN: %expect run.json \
 // RUN:   'code(function="main", callee="pthread_mutex_lock", activity="lock").sum("blocked_ns") > 100e6'
+#include "../support/real_clock.h"
+
 #include <pthread.h>
 #include <semaphore.h>
-#include <time.h>
 
 static pthread_mutex_t inner, outer;
 static sem_t is_held;
@@ -17,8 +18,7 @@ static long sum;
 static void *add_up(void *unused) {
   pthread_mutex_lock(&outer);
   sem_post(&is_held);
-  for (struct timespec used = {0}; used.tv_nsec < 400000000 && !used.tv_sec;
-       clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used))
+  while (read_ns(CLOCK_THREAD_CPUTIME_ID) < 400000000)
     for (long i = 0; i < 100000; i++) {
       pthread_mutex_lock(&inner);
       sum += i;

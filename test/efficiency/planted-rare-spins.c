@@ -10,23 +10,18 @@
 // RUN:   'efficiency.lost(cause="spinning").sum("ns") < printed("rare.txt").spun_ns + efficiency.available_ns / 12'
 // RUN: %expect one-sided.json \
 // RUN:   'code(activity="spin").sum("running_ns") > printed("one-sided.txt").spun_ns / 2'
+#include "../support/real_clock.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 enum { LOCKS = 16, TURNS = 800000, STEPS = 2000, SLOW_TURNS = 200 };
 
 static struct { _Alignas(128) atomic_int is_held; } slots[LOCKS];
 static atomic_long spun_ns;
 static atomic_int turns_done;
-
-static long now_ns(clockid_t clock) {
-  struct timespec now;
-  clock_gettime(clock, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 static unsigned long compute(unsigned long value, int steps) {
   for (int step = 0; step < steps; step++) {
@@ -41,10 +36,10 @@ static void *visit_slots(void *seed) {
   for (int turn = 0; turn < TURNS; turn++) {
     atomic_int *is_held = &slots[(value >> 32) % LOCKS].is_held;
     if (atomic_exchange(is_held, 1)) {
-      long start = now_ns(CLOCK_MONOTONIC);
+      long start = now_ns();
       while (atomic_exchange(is_held, 1))
         ;
-      spun_ns += now_ns(CLOCK_MONOTONIC) - start;
+      spun_ns += now_ns() - start;
     }
     value = compute(value, STEPS);
     atomic_store_explicit(is_held, 0, memory_order_release);
@@ -56,7 +51,7 @@ static void *follow(void *unused) {
   for (int turn = 0; turn < SLOW_TURNS; turn++)
     while (turns_done <= turn)
       ;
-  spun_ns = now_ns(CLOCK_THREAD_CPUTIME_ID);
+  spun_ns = read_ns(CLOCK_THREAD_CPUTIME_ID);
   return unused;
 }
 

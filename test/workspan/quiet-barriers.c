@@ -13,17 +13,12 @@
 // RUN: %expect auto.json 'lost_time(cause="profiler")'
 // RUN: %expect exact.json '"untold_ns" not in workspan'
 // LINT-FLAGS: -fopenmp
+#include "../support/real_clock.h"
+
 #include <omp.h>
 #include <stdio.h>
-#include <time.h>
 
 enum { TURNS = 40, LOOPS = 5000, ITERATIONS = 64, STEP_NS = 2000000 };
-
-static long cpu_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 int main(void) {
 #pragma omp parallel num_threads(2)
@@ -34,7 +29,8 @@ int main(void) {
         __asm__ volatile("");
     }
     if (omp_get_thread_num() == turn % 2)
-      for (long end = cpu_ns() + STEP_NS; cpu_ns() < end;)
+      for (long end = read_ns(CLOCK_THREAD_CPUTIME_ID) + STEP_NS;
+           read_ns(CLOCK_THREAD_CPUTIME_ID) < end;)
         ;
 #pragma omp barrier
   }
